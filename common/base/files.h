@@ -63,6 +63,9 @@ class File {
 
   // Lets the disk begin on what was written, so that Sync has less to wait for.
   void StartSync();
+  // For a large file that is written in order: call it after each write, with that write's place.
+  // It waits as needed to keep the disk's backlog short, as other programs' writes queue behind it.
+  void SyncBehind(std::uint64_t offset, std::size_t size);
   void Sync();
 
   // Takes the lock unless another File holds it. The lock lasts until this File closes.
@@ -71,6 +74,7 @@ class File {
  private:
   friend class MappedFile;
   struct Handle;
+  static constexpr std::uint64_t kLongestBacklog = 32 << 20;
   void Write(std::uint64_t offset, Bytes bytes);
 
   Path path_;
@@ -84,10 +88,14 @@ class MappedFile {
   explicit MappedFile(const Path& path);
   Bytes bytes() const { return {data_.get(), size_}; }
 
-  // Takes the pages that have been read out of the working set. They stay readable.
-  void ReleasePages() const;
+  // If `part` lies in a MappedFile, takes its pages out of the working set. They stay readable.
+  static void ReleasePages(Bytes part);
 
  private:
+  static const std::byte* Map(const File& file, std::size_t size);
+  static void Unmap(Bytes whole);
+  static void Release(Bytes pages);
+
   std::shared_ptr<const std::byte> data_;
   std::size_t size_ = 0;
 };

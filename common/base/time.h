@@ -45,7 +45,7 @@ std::string FormatTimeInUs(WallTime time);
 WallTime ParseTime(std::string_view text);
 
 // Also takes a time of day, such as 03:12:07 or 04:12+01:00, for the day on which it is nearest to
-// `near`.
-WallTime ParseTimeNear(std::string_view text, WallTime near);
+// `reference`.
+WallTime ParseTimeNear(std::string_view text, WallTime reference);
 
 }  // namespace perfrec

@@ -132,8 +132,9 @@ void ShowTable(const Arguments& arguments, const TableType& type,
   }
   if (as_histogram) query.by.emplace_back("up_to_us");
 
-  const Trace trace = OpenTrace(arguments, arguments.operands[0], type.parts,
-                                tree ? Naming::kStacksToo : NamingFor(type, query));
+  const Naming naming = tree ? Naming::kStacksToo : NamingFor(type, query);
+  const Trace trace =
+      OpenTrace(arguments, arguments.operands[0], PartsFor(type.parts, naming), naming);
   query.range = range.CheckedIn(trace);
   QueryResult result = tree ? CallTree(trace, query, *tree, type.name)
                             : RunQuery(type.Open(trace, query.range), query);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/base/background_work.h"
 #include "common/base/json.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -94,22 +95,18 @@ Capture RunRedactionJob(const Path& trace_file, const RedactionJob& job) {
   return delivery.capture();
 }
 
-// The file is taken as it is, since the service unpacks no archive.
-Trace LoadForDiagnosis(const MappedFile& file) {
-  return LoadTrace(file.bytes(), {kDiagnosisParts, [&](std::uint64_t) { file.ReleasePages(); }});
-}
-
 }  // namespace
 
 std::string ToJson(const DiagnosisJob& job) { return Serialise(job, -1); }
 
 void RunDiagnosisJob(const Path& trace_file, std::string_view job_json,
                      const std::function<void(const std::string& line)>& answer) {
+  const BackgroundWork background;
   const DiagnosisJob job = Json::parse(job_json);
   if (job.redaction) return answer(CaptureLine(RunRedactionJob(trace_file, *job.redaction)));
   if (job.describes) {
     Capture described;
-    ReadBack(MappedFile(trace_file), described);
+    ReadBack(MappedFile(trace_file).bytes(), described);
     answer(CaptureLine(described));
   }
   const DiagnosisSettings& settings = job.settings;
@@ -121,7 +118,8 @@ void RunDiagnosisJob(const Path& trace_file, std::string_view job_json,
   if (!settings.knowledge.empty() && !(site = SiteKnowledgeIfUsable(settings.knowledge))) {
     warn("[diagnosis] knowledge: the file was left out; `perfrecd check-config` says why");
   }
-  Trace trace = LoadForDiagnosis(MappedFile(trace_file));
+  // The file is taken as it is, since the service unpacks no archive.
+  Trace trace = LoadTrace(MappedFile(trace_file).bytes(), {kDiagnosisParts});
   const auto diagnose = [&] {
     const Diagnosis diagnosis =
         WithShortTexts(Diagnose(trace, {}, site ? *site : Knowledge::BuiltIn()));

@@ -1,8 +1,8 @@
 #include "service/capture/finisher.h"
 
 #include <algorithm>
-#include <future>
 
+#include "common/base/background_work.h"
 #include "common/base/json.h"
 #include "common/base/sha256.h"
 #include "common/base/system.h"
@@ -142,6 +142,7 @@ void RemoveFinishedFile(const PendingSnapshot& snapshot) {
 
 FinishedSnapshot FinishSnapshot(SnapshotConverter& converter, const PendingSnapshot& snapshot,
                                 std::uint64_t room, std::vector<Problem> problems) {
+  const BackgroundWork background;
   Capture capture = ReadDraft(snapshot);
   if (capture.quality) std::ranges::copy(capture.quality->problems, std::back_inserter(problems));
   etl::CaptureContext context{capture.created, capture.host, capture.trigger};
@@ -162,12 +163,11 @@ FinishedSnapshot FinishSnapshot(SnapshotConverter& converter, const PendingSnaps
     problems.push_back({ProblemCode::kSnapshotIncomplete, lack});
   }
   if (file.size_wanted() > room) throw NoRoom(file.size_wanted(), room);
-  auto hash = std::async(std::launch::async, Sha256OfFile, path);
-  for (const std::string& damage : ReadBack(MappedFile(path), capture)) {
+  // The hash can't be taken sooner, as the file begins with the number of its buffers.
+  for (const std::string& damage : ReadBack(MappedFile(path).bytes(), capture)) {
     problems.push_back({ProblemCode::kTraceDamaged, damage});
   }
   file.Sync();
-  capture.sha256 = hash.get();
   for (Problem& problem : problems) problem.text = ValidUtf8(problem.text);
   if (!problems.empty()) capture.quality = {Grade::kPartial, problems};
   return {capture, path};
@@ -175,6 +175,7 @@ FinishedSnapshot FinishSnapshot(SnapshotConverter& converter, const PendingSnaps
 
 FinishedSnapshot ZipRawSnapshot(const PendingSnapshot& snapshot, std::uint64_t room,
                                 const std::string& why) {
+  const BackgroundWork background;
   const Path path = snapshot.folder / kZipFile;
   ZipWriter zip(path);
   std::uint64_t size = 0;

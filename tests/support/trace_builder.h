@@ -30,7 +30,7 @@ class TraceBuilder {
   void WriteTo(File& file) {
     etl::Writer writer(file, header_, 0);
     for (std::size_t index = 0; index < cpus_.size(); ++index) {
-      writer.WriteCpu(static_cast<std::uint16_t>(index), cpu(index));
+      writer.Add(static_cast<std::uint16_t>(index), cpu(index));
     }
     writer.Finish();
   }

@@ -26,6 +26,12 @@ class HitCollector {
     });
   }
 
+  // A storm runs one routine again and again.
+  void AddRoutine(std::uint64_t address, etl::Ticks time) {
+    const std::pair routine(address, trace_.identities.ImageEpoch(Identities::kIdleProcess, time));
+    if (std::exchange(last_routine_, routine) != routine) Add(trace_.LocateInKernel(address, time));
+  }
+
   template <typename Event>
   void AddStackOf(const Event& event, ThreadIndex thread) {
     AddStack(event.kernel_stack, Identities::kIdleProcess, event.time);
@@ -53,6 +59,7 @@ class HitCollector {
 
   const Trace& trace_;
   NumberCache seen_;
+  std::optional<std::pair<std::uint64_t, std::uint32_t>> last_routine_;
   std::vector<std::vector<std::uint64_t>> offsets_;  // By the module's number.
   std::vector<Resolution> last_resolution_;          // By StackId.
   std::set<Resolution> resolutions_;
@@ -75,11 +82,9 @@ std::vector<CodeHits> FindCodeHits(Trace& trace, bool with_stacks) {
     for (const BlockedStack& each : trace.blocked_stacks) collector.AddStackOf(each, each.thread);
   }
   for (const auto* const events : {&trace.dpcs, &trace.isrs}) {
-    for (const DpcIsr& each : *events) collector.Add(trace.LocateInKernel(each.routine, each.time));
+    for (const DpcIsr& each : *events) collector.AddRoutine(each.routine, each.time);
   }
-  for (const SystemCall& call : trace.system_calls) {
-    collector.Add(trace.LocateInKernel(call.routine, call.time));
-  }
+  for (const SystemCall& call : trace.system_calls) collector.AddRoutine(call.routine, call.time);
 
   std::vector<CodeHits> hits;
   std::map<std::tuple<std::string, etl::Guid, std::uint32_t>, std::size_t> index_by_pdb;

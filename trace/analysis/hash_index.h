@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -25,6 +28,11 @@ class HashIndex {
       }
       if (slot.tag == tag && is_it(slot.number)) return slot.number;
     }
+  }
+
+  void Clear() {
+    std::ranges::fill(slots_, Slot());
+    used_ = 0;
   }
 
   static std::uint64_t Mix(std::uint64_t hash, std::uint64_t more) {
@@ -53,21 +61,68 @@ class HashIndex {
   std::size_t used_ = 0;
 };
 
+// Numbers tuples of one length, from 0 and in the order in which it meets them.
+class TupleNumbers {
+ public:
+  std::uint32_t NumberOf(std::span<const std::uint64_t> tuple) {
+    std::uint64_t hash = 0;
+    for (const std::uint64_t part : tuple) hash = HashIndex::Mix(std::rotl(hash, 32), part);
+    const std::uint32_t number = index_.FindOrAdd(hash, size_, [&](std::uint32_t known) {
+      std::uint64_t difference = 0;
+      for (std::size_t i = 0; i < tuple.size(); ++i) {
+        difference |= tuple[i] ^ parts_[known * tuple.size() + i];
+      }
+      return difference == 0;
+    });
+    if (number < size_) return number;
+    parts_.insert(parts_.end(), tuple.begin(), tuple.end());
+    return size_++;
+  }
+
+  std::uint32_t size() const { return size_; }
+
+ private:
+  HashIndex index_;
+  std::vector<std::uint64_t> parts_;
+  std::uint32_t size_ = 0;
+};
+
 // Remembers a number for each key.
 class NumberCache {
  public:
   // `make` runs once for each key, and doesn't use this cache.
   template <typename Make>
   std::uint32_t Get(std::uint64_t key, Make make) {
-    const std::uint32_t at = index_.FindOrAdd(
-        key, entries_.size(), [&](std::uint32_t known) { return entries_[known].first == key; });
-    if (at == entries_.size()) entries_.emplace_back(key, make());
-    return entries_[at].second;
+    Entry& entry = EntryFor(key);
+    if (entry.is_used) return entry.number;
+    const std::uint32_t number = make();
+    entry = {key, number, true};
+    if (2 * ++used_ > entries_.size()) Grow();
+    return number;
   }
 
  private:
-  HashIndex index_;
-  std::vector<std::pair<std::uint64_t, std::uint32_t>> entries_;
+  struct Entry {
+    std::uint64_t key = 0;
+    std::uint32_t number = 0;
+    bool is_used = false;
+  };
+
+  Entry& EntryFor(std::uint64_t key) {
+    for (std::size_t at = HashIndex::Mix(key, key >> 32) >> 32;; ++at) {
+      Entry& entry = entries_[at & (entries_.size() - 1)];
+      if (entry.key == key || !entry.is_used) return entry;
+    }
+  }
+
+  void Grow() {
+    for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
+      if (entry.is_used) EntryFor(entry.key) = entry;
+    }
+  }
+
+  std::vector<Entry> entries_ = std::vector<Entry>(64);
+  std::size_t used_ = 0;
 };
 
 }  // namespace perfrec

@@ -15,11 +15,10 @@ class LabelIndex {
   LabelIndex(const Table& table, const Column& column) : table_(&table), column_(&column) {}
   LabelIndex(LabelIndex&&) = default;
 
+  std::uint64_t IdentityOf(RowIndex row) const { return column_->identity(*table_, row); }
+
   std::uint32_t NumberOf(RowIndex row) {
-    const std::uint64_t identity = column_->identity(*table_, row);
-    if (!labels_.empty() && identity == last_identity_) return last_number_;
-    last_identity_ = identity;
-    return last_number_ = number_of_identity_.Get(identity, [&] {
+    return number_of_identity_.Get(IdentityOf(row), [&] {
       const auto [known, is_new] =
           number_of_label_.try_emplace(column_->label(*table_, row), labels_.size());
       if (is_new) labels_.push_back(&known->first);
@@ -44,8 +43,6 @@ class LabelIndex {
   NumberCache number_of_identity_;
   std::map<Cell, std::uint32_t> number_of_label_;
   std::vector<const Cell*> labels_;
-  std::uint64_t last_identity_ = 0;
-  std::uint32_t last_number_ = 0;
 };
 
 }  // namespace perfrec

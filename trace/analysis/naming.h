@@ -11,4 +11,9 @@ enum class Naming : std::uint8_t { kNothing, kRunningCode, kStacksToo };
 
 Naming NamingFor(const TableType& type, const Query& query);
 
+// A query that names no frame of a stack needs no stacks.
+inline TraceParts PartsFor(TraceParts parts, Naming naming) {
+  return naming == Naming::kStacksToo ? parts : parts | part::kWithoutStacks;
+}
+
 }  // namespace perfrec

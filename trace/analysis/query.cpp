@@ -33,15 +33,21 @@ const Column& RequireColumn(const TableType& type, const std::string& name) {
 // Reorders `rows` so that each group's stand together, and returns the groups.
 std::vector<Rows> GatherGroups(std::vector<RowIndex>& rows, std::vector<LabelIndex>& columns) {
   std::vector<std::uint32_t> places(rows.size());  // It holds each row's group at first.
-  std::uint32_t count = rows.empty() ? 0 : 1;
-  for (LabelIndex& column : columns) {
-    NumberCache refined;
-    count = 0;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const std::uint64_t pair = std::uint64_t{places[i]} << 32 | column.NumberOf(rows[i]);
-      places[i] = refined.Get(pair, [&] { return count++; });
+  // Identities are cheap, and only a new set of them has its labels looked up.
+  TupleNumbers sets;
+  TupleNumbers labelled;
+  std::vector<std::uint32_t> group_of_set;
+  std::vector<std::uint64_t> tuple(columns.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    for (std::size_t c = 0; c < columns.size(); ++c) tuple[c] = columns[c].IdentityOf(rows[i]);
+    const std::uint32_t set = sets.NumberOf(tuple);
+    if (set == group_of_set.size()) {
+      for (std::size_t c = 0; c < columns.size(); ++c) tuple[c] = columns[c].NumberOf(rows[i]);
+      group_of_set.push_back(labelled.NumberOf(tuple));
     }
+    places[i] = group_of_set[set];
   }
+  const std::uint32_t count = labelled.size();
   std::vector<std::uint32_t> ends(count);
   for (const std::uint32_t group : places) ++ends[group];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0U);

@@ -1,20 +1,27 @@
 #include "trace/analysis/stacks.h"
 
 #include <algorithm>
-#include <functional>
-
-#include "common/base/bytes.h"
+#include <bit>
 
 namespace perfrec {
 
 StackId StackPool::Intern(std::span<const std::uint64_t> frames) {
   if (frames.empty()) return kNoStack;
-  const std::size_t hash = std::hash<std::string_view>()(AsText(std::as_bytes(frames)));
+  // The products don't wait for each other, unlike those of a usual hash.
+  std::uint64_t hash = frames.size();
+  for (const std::uint64_t frame : frames)
+    hash = std::rotl(hash, 7) + HashIndex::Mix(frame, frame >> 29);
   const StackId id = index_.FindOrAdd(hash, stacks_.size(), [&](StackId known) {
     return std::ranges::equal(stacks_[known], frames);
   });
   if (id == stacks_.size()) stacks_.push_back(Keep(frames));
   return id;
+}
+
+void StackPool::Clear() {
+  blocks_.clear();
+  stacks_.resize(1);
+  index_.Clear();
 }
 
 std::span<const std::uint64_t> StackPool::Keep(std::span<const std::uint64_t> frames) {

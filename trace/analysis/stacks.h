@@ -16,6 +16,8 @@ class StackPool {
   StackPool(StackPool&&) = default;
 
   StackId Intern(std::span<const std::uint64_t> frames);
+  void Clear();
+
   std::span<const std::uint64_t> Frames(StackId id) const { return stacks_[id]; }
   std::size_t size() const { return stacks_.size(); }
 

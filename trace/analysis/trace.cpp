@@ -121,14 +121,14 @@ std::string DescribeEstimates(const Trace& trace, std::string_view flag, const T
 }
 
 std::string CoveredSeconds(const Trace& trace) {
-  const TickSpan& span = trace.recorded.empty() ? trace.extent : trace.recorded;
+  const TickSpan span = trace.Covered();
   if (span.empty()) return "no time";
   return fmt::format("{:.3f} to {:.3f} s", trace.header.SecondsOf(span.begin),
                      trace.header.SecondsOf(span.end));
 }
 
 std::string CoveredTimes(const Trace& trace) {
-  const TickSpan& span = trace.recorded.empty() ? trace.extent : trace.recorded;
+  const TickSpan span = trace.Covered();
   const auto text = [&](etl::Ticks time) {
     return FormatTimeInMs(trace.TimeAt(span.empty() ? 0 : trace.header.SecondsOf(time)));
   };

@@ -43,9 +43,13 @@ inline constexpr TraceParts kWaitStacks = 1 << 9;  // Of switches, wakers and bl
 // With this, a trace of very many switches and ReadyThread events gets only its latest ones, and
 // CompleteFrom says from when. So their cost stays in proportion to the rest of the trace.
 inline constexpr TraceParts kLatestSwitchesOnly = 1 << 10;
+// With this, no event gets its stack, which saves most of the time that samples take.
+inline constexpr TraceParts kWithoutStacks = 1 << 11;
+// With this, kEvents leaves out the records that have the kernel's header.
+inline constexpr TraceParts kWithoutKernelRows = 1 << 12;
 // TableTypes() gives this bit and the higher ones to the tables that load their own events.
-inline constexpr TraceParts kFirstOfTables = 1 << 11;
-inline constexpr TraceParts kAll = ~kLatestSwitchesOnly;
+inline constexpr TraceParts kFirstOfTables = 1 << 13;
+inline constexpr TraceParts kAll = ~(kLatestSwitchesOnly | kWithoutStacks | kWithoutKernelRows);
 }  // namespace part
 
 // Its times are seconds from the trace's start. `from` is inside the range, and `to` is not.
@@ -146,6 +150,9 @@ struct Trace {
   // The trace has no idle sample and far too few others, as when a tool has filtered it.
   bool samples_only_some_processes = false;
 
+  // The span to tell a user, which for a trace without kernel events is that of its records.
+  TickSpan Covered() const { return recorded.empty() ? extent : recorded; }
+
   // These give the last span in which no event of that kernel flag was overwritten or shed.
   etl::Ticks CompleteFrom(std::string_view flag) const;
   etl::Ticks CompleteUntil(std::string_view flag) const;
@@ -158,7 +165,8 @@ struct Trace {
   double SampledCpuMs(const TickSpan& span) const;
 
   double WeightMs(const Sample& sample) const {
-    return LatestAt(intervals, sample.time)->milliseconds;
+    return (intervals.size() == 1 ? intervals.data() : LatestAt(intervals, sample.time))
+        ->milliseconds;
   }
   Location Locate(const Sample& sample) const {
     return identities.Locate(identities.thread(sample.thread).process, sample.address, sample.time);
@@ -208,9 +216,14 @@ std::string DescribeEstimates(const Trace& trace, std::string_view flag, const T
 struct LoadOptions {
   TraceParts parts = part::kAll;
   std::function<void(std::uint64_t bytes_done)> progress;
+  unsigned threads = 0;  // With 0 it suits the CPUs and the file. The result is the same.
 };
 
 Trace LoadTrace(Bytes file, const LoadOptions& options = {});
+
+// For a trace of `size` bytes that is in no file. `write` must give its sink whole buffers.
+Trace LoadTrace(const std::function<void(const std::function<void(Bytes)>& sink)>& write,
+                std::uint64_t size, const LoadOptions& options);
 
 // `path` is an .etl file, or an archive that holds one.
 Trace LoadTrace(const Path& path, const LoadOptions& options = {});

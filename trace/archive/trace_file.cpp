@@ -1,6 +1,7 @@
 #include "trace/archive/trace_file.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/base/error.h"
 #include "common/base/paths.h"
@@ -143,7 +144,7 @@ TraceFile::TraceFile(const Path& path) : mapped_(FileIn(path)), bytes_(mapped_.b
     return choice.empty() ? TakeKernels(found, bytes_.size(), warnings_)
                           : TakeChosen(found, choice, bytes_.size());
   }));
-  bytes_ = AsBytes(*unpacked_);
+  MappedFile::ReleasePages(std::exchange(bytes_, AsBytes(*unpacked_)));
 }
 
 }  // namespace perfrec::etl

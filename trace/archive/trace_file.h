@@ -19,7 +19,6 @@ class TraceFile {
   explicit TraceFile(const Path& path);
 
   Bytes bytes() const { return bytes_; }
-  void ReleasePages() const { mapped_.ReleasePages(); }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

@@ -1,7 +1,6 @@
 #include "trace/etl/event_list.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -10,7 +9,6 @@ namespace perfrec::etl {
 namespace {
 
 constexpr std::size_t kLongestText = 8192;
-constexpr std::size_t kBlockSize = std::size_t{1} << 20;
 
 std::string_view Cut(std::string_view text) {
   return text.substr(0, std::min(text.find('\0'), kLongestText));
@@ -34,25 +32,20 @@ std::string ClassicRecord(const ClassicType& type, std::uint32_t pointer_size, s
               Zeros<8>(), payload);
 }
 
-std::byte* EventList::Allocate(Ticks time, std::size_t size) {
-  if (size > std::numeric_limits<std::uint16_t>::max()) {
-    Fail("an ETL record cannot hold {} bytes", size);
+// The first blocks are small, as a writer has several short lists for each of a machine's CPUs.
+void EventList::FindRoomFor(std::size_t size) {
+  constexpr std::uint64_t kFirstBlockBits = 7;
+  if (size > UINT16_MAX) Fail("an ETL record cannot hold {} bytes", size);
+  for (; block_ < blocks_.size(); ++block_, used_ = 0) {
+    if (blocks_[block_].size() - used_ > size) return;
   }
-  if (const std::size_t room = kBlockSize - used_ % kBlockSize; room < size) used_ += room;
-  if (used_ / kBlockSize == blocks_.size()) blocks_.emplace_back(kBlockSize);
-  entries_.push_back({time, used_ & 0xFFFF'FFFF'FFFF, static_cast<std::uint16_t>(size)});
-  std::byte* const at = &blocks_[used_ / kBlockSize][used_ % kBlockSize];
-  used_ += size;
-  return at;
-}
-
-Bytes EventList::RecordAt(std::size_t index) const {
-  const Entry& entry = entries_[index];
-  return Bytes(blocks_[entry.offset / kBlockSize]).subspan(entry.offset % kBlockSize, entry.size);
+  const auto bits = std::min<std::uint64_t>(kFirstBlockBits + block_ / 2, kBlockBits);
+  blocks_.emplace_back(std::max(std::size_t{1} << bits, size + 1));
 }
 
 void EventList::Sort() {
   const auto earlier = [](const Entry& a, const Entry& b) { return a.time < b.time; };
+  if (std::ranges::is_sorted(entries_, earlier)) return;
   // Runs wait on a stack, and a run joins the one below it once it has half that one's length. So
   // many short runs cost little, however long their neighbours are.
   std::vector<std::vector<Entry>::iterator> starts;
@@ -69,13 +62,9 @@ void EventList::Sort() {
   }
 }
 
-void EventList::MoveToFront(std::size_t index) {
-  std::ranges::rotate(entries_, entries_.begin() + static_cast<std::ptrdiff_t>(index));
-}
-
 void EventList::Clear() {
   entries_.clear();
-  used_ = 0;
+  block_ = used_ = 0;
 }
 
 }  // namespace perfrec::etl

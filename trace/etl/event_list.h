@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "common/base/bytes.h"
@@ -70,19 +71,21 @@ class EventList {
   // Sorts by time, and equal times keep their order. It is quick if the list is a few sorted runs.
   void Sort();
   void Clear();
-  void Reserve(std::size_t events) { entries_.reserve(events); }
-
-  // Lets the events from that index on come first among those of equal time.
-  void MoveToFront(std::size_t index);
 
   std::size_t size() const { return entries_.size(); }
   Ticks TimeAt(std::size_t index) const { return entries_[index].time; }
-  Bytes RecordAt(std::size_t index) const;
+  Bytes RecordAt(std::size_t index) const {
+    const Entry& entry = entries_[index];
+    return {blocks_[entry.place >> kBlockBits].data() + entry.place % (1 << kBlockBits),
+            entry.size};
+  }
 
  private:
+  static constexpr int kBlockBits = 20;  // No block has more bytes than these can count.
+
   struct Entry {
     Ticks time;
-    std::uint64_t offset : 48;
+    std::uint64_t place : 48;  // The block's number, followed by the offset in it.
     std::uint64_t size : 16;
   };
 
@@ -91,11 +94,20 @@ class EventList {
     return static_cast<std::uint16_t>((header + ... + FieldBytes(fields).size()));
   }
 
-  std::byte* Allocate(Ticks time, std::size_t size);
+  std::byte* Allocate(Ticks time, std::size_t size) {
+    if (size > UINT16_MAX || block_ == blocks_.size() || blocks_[block_].size() - used_ <= size) {
+      FindRoomFor(size);
+    }
+    entries_.push_back({time, (block_ << kBlockBits | used_) & 0xFFFF'FFFF'FFFF,
+                        static_cast<std::uint16_t>(size)});
+    return blocks_[block_].data() + std::exchange(used_, used_ + size);
+  }
+  void FindRoomFor(std::size_t size);
 
-  // The records lie in blocks of equal size, so that growing copies nothing. Clear() keeps them.
+  // The records lie in blocks, so that growing copies nothing. Clear() keeps them.
   std::vector<std::vector<std::byte>> blocks_;
-  std::uint64_t used_ = 0;
+  std::uint64_t block_ = 0;
+  std::size_t used_ = 0;  // It counts the bytes of that block.
   std::vector<Entry> entries_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -14,6 +15,18 @@ namespace perfrec::etl {
 using Ticks = std::int64_t;
 inline constexpr Ticks kBeforeTrace = std::numeric_limits<Ticks>::min();
 inline constexpr Ticks kAfterTrace = std::numeric_limits<Ticks>::max();
+
+// Both ends are inside it.
+struct TickRange {
+  Ticks first = kAfterTrace;
+  Ticks last = kBeforeTrace;
+
+  bool empty() const { return first > last; }
+  void Include(Ticks time) {
+    first = std::min(first, time);
+    last = std::max(last, time);
+  }
+};
 
 struct BufferHeader {
   std::uint32_t size = 0;  // This is the size on disk, including this header.

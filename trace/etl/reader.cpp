@@ -1,6 +1,7 @@
 #include "trace/etl/reader.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "common/base/byte_cursor.h"
 #include "common/base/error.h"
@@ -37,9 +38,18 @@ LogHeader ReadLogHeader(Bytes file) {
 Reader::Reader(Bytes front, std::uint64_t file_size)
     : unread_(front),
       header_(ReadLogHeader(front)),
-      expansion_budget_(kExpansionAllowance + kMaxExpansion * file_size) {}
+      pages_(front),
+      expansion_limit_(kExpansionAllowance + kMaxExpansion * file_size) {}
 
 const Record* Reader::Next() {
+#ifdef __GNUC__
+  // A record's place depends on the size of the one before, so the CPU can't look ahead by itself.
+  constexpr std::size_t kAhead = 1024;
+  if (records_.size() > kAhead + 64) {
+    __builtin_prefetch(&records_[kAhead]);
+    __builtin_prefetch(&records_[kAhead + 64]);
+  }
+#endif
   do {
     if (ParseRecord(records_, record_)) {
       records_ = records_.subspan(std::min(AlignRecord(record_.whole.size()), records_.size()));
@@ -59,16 +69,48 @@ void Reader::Revisit(Bytes buffer, Ticks time) {
   record_.time = time;
 }
 
-bool Reader::NextBuffer() {
-  if (unread_.empty()) return false;
+void Reader::RevisitRecords(Bytes records, Ticks time) {
+  Revisit({}, time);
+  pages_.Add(std::exchange(visited_, records));
+  records_ = records;
+}
+
+bool Reader::HandOn(std::size_t size, Reader& part, Ticks time) {
+  const Bytes before = unread_;
+  for (std::size_t taken = 0; taken < size && !unread_.empty();) {
+    const auto buffer = LoadAt<BufferHeader>(unread_, 0);
+    taken += std::max<std::size_t>(TakeStored().size(), IsPlausible(buffer) ? buffer.filled : 0);
+  }
+  part.handed_ = before.first(before.size() - unread_.size());
+  part.Revisit(part.handed_, time);
+  part.pages_ = PagesRead();  // Its records are in use until it is taken back.
+  return !part.handed_.empty();
+}
+
+void Reader::TakeBack(Reader& part) {
+  pages_.Add(part.handed_);
+  buffers_ += std::exchange(part.buffers_, 0);
+  damaged_buffers_ += std::exchange(part.damaged_buffers_, 0);
+  cut_off_ = std::exchange(part.cut_off_, false);
+  CountExpansion(std::exchange(part.expansion_, 0));
+}
+
+Bytes Reader::TakeStored() {
   const auto buffer = LoadAt<BufferHeader>(unread_, 0);
-  const bool plausible = IsPlausible(buffer);
   // Past a broken header, the next buffer most likely lies at the session's usual size.
   const std::size_t size =
-      plausible ? buffer.size : std::max<std::size_t>(header_.buffer_size, 512);
+      IsPlausible(buffer) ? buffer.size : std::max<std::size_t>(header_.buffer_size, 512);
   const Bytes stored = unread_.first(std::min(size, unread_.size()));
   unread_ = unread_.subspan(stored.size());
-  if (!plausible) {
+  return stored;
+}
+
+bool Reader::NextBuffer() {
+  pages_.Add(std::exchange(visited_, {}));
+  if (unread_.empty()) return false;
+  const Bytes stored = visited_ = TakeStored();
+  const auto buffer = LoadAt<BufferHeader>(stored, 0);
+  if (!IsPlausible(buffer)) {
     // Zeros are room that a session reserved and never used.
     if (std::ranges::any_of(stored, [](std::byte b) { return b != std::byte{0}; })) {
       if (stored.size() < sizeof buffer) cut_off_ = true;
@@ -79,7 +121,7 @@ bool Reader::NextBuffer() {
 
   ++buffers_;
   buffer_ = stored;
-  cut_off_ = stored.size() < size;
+  cut_off_ = stored.size() < buffer.size;
   record_.cpu = (buffer.flags & kBufferWideCpu) != 0 ? buffer.cpu : buffer.cpu & 0xFF;
   const Bytes body = stored.subspan(sizeof buffer);
   const std::size_t filled = buffer.filled - sizeof buffer;
@@ -92,13 +134,16 @@ Bytes Reader::Expand(Bytes compressed, std::size_t size) {
   if (expanded_.size() < size) expanded_.resize(size);
   const Bytes good =
       Bytes(expanded_).first(ExpandXpress(compressed, std::span(expanded_).first(size)));
-  if (good.size() > expansion_budget_) {
-    Fail("the trace expands to over {} times its size, which no real one does", kMaxExpansion);
-  }
-  expansion_budget_ -= good.size();
+  CountExpansion(good.size());
   if (good.size() == size || cut_off_) return good;
   ++damaged_buffers_;
   return {};
+}
+
+void Reader::CountExpansion(std::uint64_t bytes) {
+  if ((expansion_ += bytes) > expansion_limit_) {
+    Fail("the trace expands to over {} times its size, which no real one does", kMaxExpansion);
+  }
 }
 
 Damage Reader::damage() const {

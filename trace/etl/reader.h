@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/base/bytes.h"
+#include "common/base/pages_read.h"
 #include "trace/etl/damage.h"
 #include "trace/etl/log_header.h"
 #include "trace/etl/record.h"
@@ -11,7 +11,7 @@
 namespace perfrec::etl {
 
 // Walks the records of an ETL file in file order, which is not time order. It skips what is damaged
-// or cut off and says so in Warnings().
+// or cut off and says so in Warnings(). Of a mapped file, it gives back the pages that it has read.
 class Reader {
  public:
   // Throws unless `file` begins with a log header. The bytes must outlive the reader.
@@ -31,12 +31,24 @@ class Reader {
   // Makes Next() read only that buffer. Records at its front that have no time get `time`.
   void Revisit(Bytes buffer, Ticks time);
 
+  // The same for some of the records of a buffer that is not compressed.
+  void RevisitRecords(Bytes records, Ticks time);
+
+  // These two let other threads do the reading. The first passes over the next buffers, which have
+  // about `size` bytes of records, and has `part` revisit them; it returns false if none is left.
+  // The second takes in what `part` has found, and may run at the same time as the first.
+  bool HandOn(std::size_t size, Reader& part, Ticks time);
+  void TakeBack(Reader& part);
+  Bytes handed() const { return handed_; }  // The buffers of a part, as they are stored.
+
   // Both are complete once Next() has returned null.
   Damage damage() const;
   std::vector<std::string> Warnings() const;
 
  private:
   bool NextBuffer();
+  Bytes TakeStored();
+  void CountExpansion(std::uint64_t bytes);
   Bytes Expand(Bytes compressed, std::size_t size);
 
   Bytes unread_;
@@ -45,7 +57,11 @@ class Reader {
   Record record_;
   LogHeader header_;
   std::vector<std::byte> expanded_;
-  std::uint64_t expansion_budget_;
+  PagesRead pages_;
+  Bytes visited_;  // These bytes are being read, and their pages are given back afterwards.
+  Bytes handed_;
+  std::uint64_t expansion_limit_;
+  std::uint64_t expansion_ = 0;
   std::uint64_t buffers_ = 0;
   std::uint64_t damaged_buffers_ = 0;
   bool cut_off_ = false;

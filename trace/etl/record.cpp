@@ -22,7 +22,8 @@ bool Frame(Bytes bytes, std::size_t size, std::size_t header_size, Record& recor
   return true;
 }
 
-bool ParseKernel(Bytes bytes, std::size_t header_size, std::size_t time_offset, Record& record) {
+inline bool ParseKernel(Bytes bytes, std::size_t header_size, std::size_t time_offset,
+                        Record& record) {
   // The version's high bits count the performance counters that precede the payload.
   const auto version = LoadAt<std::uint16_t>(bytes, 0);
   const std::size_t counters = ((version >> 8) & 7U) + (version >> 15);
@@ -101,6 +102,11 @@ bool HasPerfInfoHeader(Bytes record) {
 
 bool ParseRecord(Bytes bytes, Record& record) {
   record = {.time = record.time, .cpu = record.cpu};
+  // Nearly all of a kernel trace's records have this header.
+  if (bytes.size() >= 16 &&
+      LoadAt<std::uint16_t>(bytes, 2) == (kMarkerTrace << 8 | kMarkerPerfInfo)) {
+    return ParseKernel(bytes, 16, 8, record);
+  }
   const auto family = LoadAt<std::uint8_t>(bytes, 3);
   if (family == kMarkerMessage) return ParseMessage(bytes, record);
   if (family != kMarkerTrace) return false;

@@ -52,16 +52,15 @@ std::vector<CSwitchEvent> DecodeSwitchBatch(const Record& record, std::uint32_t 
   return switches;
 }
 
-SwitchBatcher::SwitchBatcher(std::uint32_t os_build, EventList& out)
-    : out_(out), ready_(WaitReasonsIn(os_build) + 1) {}
+SwitchBatcher::SwitchBatcher(std::uint32_t os_build) : ready_(WaitReasonsIn(os_build) + 1) {}
 
-void SwitchBatcher::Add(const CSwitchEvent& event) {
+void SwitchBatcher::Add(const CSwitchEvent& event, EventList& out) {
   const auto index_of_thread = [&]() -> std::uint64_t {
     return std::find(tids_.begin(), tids_.begin() + tid_count_, event.old_tid) - tids_.begin();
   };
   if (size_ + sizeof(std::uint64_t) > packets_.size() || event.time < last_ ||
       event.time - last_ >= Ticks{1} << 30 || index_of_thread() == tids_.size()) {
-    Flush();
+    Flush(out);
   }
   if (size_ == 0) first_ = last_ = event.time;
   const auto elapsed = static_cast<std::uint64_t>(event.time - std::exchange(last_, event.time));
@@ -78,10 +77,10 @@ void SwitchBatcher::Add(const CSwitchEvent& event) {
   put(3 | elapsed << 2 | index << 32 | state << 36, 8);
 }
 
-void SwitchBatcher::Flush() {
+void SwitchBatcher::Flush(EventList& out) {
   if (size_ == 0) return;
-  out_.AddPerfInfo(last_, hook::kSwitchBatch, 2, first_, tids_, Zeros<16>(),
-                   Bytes(packets_).first(size_));
+  out.AddPerfInfo(last_, hook::kSwitchBatch, 2, first_, tids_, Zeros<16>(),
+                  Bytes(packets_).first(size_));
   tids_ = {};
   size_ = tid_count_ = 0;
 }

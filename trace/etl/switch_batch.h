@@ -15,13 +15,12 @@ std::vector<CSwitchEvent> DecodeSwitchBatch(const Record& record, std::uint32_t 
 // Packs one CPU's switches, which come in time order, into CompactCSwitch records.
 class SwitchBatcher {
  public:
-  SwitchBatcher(std::uint32_t os_build, EventList& out);
+  explicit SwitchBatcher(std::uint32_t os_build);
 
-  void Add(const CSwitchEvent& event);
-  void Flush();
+  void Add(const CSwitchEvent& event, EventList& out);
+  void Flush(EventList& out);
 
  private:
-  EventList& out_;
   std::uint32_t ready_;  // A packet has this in place of a wait reason if the thread is ready.
   Ticks first_ = 0;
   Ticks last_ = 0;

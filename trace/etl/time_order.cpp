@@ -18,7 +18,7 @@ struct StoredBuffer {
 };
 
 // A copy of a buffer's records, since the reader expands each compressed one in the same place.
-struct OpenBuffer {
+struct CopiedBuffer {
   struct Entry {
     Ticks time;
     std::uint32_t offset;
@@ -43,8 +43,8 @@ std::vector<StoredBuffer> Survey(Reader& reader, Ticks from, Ticks to) {
   return buffers;
 }
 
-OpenBuffer Open(Reader& reader, const StoredBuffer& stored, Ticks from, Ticks to) {
-  OpenBuffer buffer;
+CopiedBuffer Open(Reader& reader, const StoredBuffer& stored, Ticks from, Ticks to) {
+  CopiedBuffer buffer;
   reader.Revisit(stored.bytes, stored.first_time);
   while (const Record* const record = reader.Next()) {
     if (record->time < from || record->time >= to) continue;
@@ -52,7 +52,7 @@ OpenBuffer Open(Reader& reader, const StoredBuffer& stored, Ticks from, Ticks to
     buffer.entries.push_back({record->time, static_cast<std::uint32_t>(buffer.records.size())});
     buffer.records.append(AsText(record->whole));
   }
-  std::ranges::stable_sort(buffer.entries, {}, &OpenBuffer::Entry::time);
+  std::ranges::stable_sort(buffer.entries, {}, &CopiedBuffer::Entry::time);
   return buffer;
 }
 
@@ -64,19 +64,19 @@ void ForEachInTimeOrder(Bytes file, Ticks from, Ticks to,
   const std::vector<StoredBuffer> stored = Survey(surveyor, from, to);
   Reader reader(file);
   // They are in the order of their next records.
-  std::map<std::pair<Ticks, const std::byte*>, OpenBuffer> open;
+  std::map<std::pair<Ticks, const std::byte*>, CopiedBuffer> open;
   for (auto waiting = stored.begin(); waiting != stored.end() || !open.empty();) {
     if (waiting != stored.end() &&
         (open.empty() || waiting->earliest <= open.begin()->first.first)) {
-      if (OpenBuffer buffer = Open(reader, *waiting, from, to); !buffer.entries.empty()) {
+      if (CopiedBuffer buffer = Open(reader, *waiting, from, to); !buffer.entries.empty()) {
         open[{waiting->earliest, waiting->bytes.data()}] = std::move(buffer);
       }
       ++waiting;
       continue;
     }
     auto node = open.extract(open.begin());
-    OpenBuffer& buffer = node.mapped();
-    const OpenBuffer::Entry& entry = buffer.entries[buffer.next++];
+    CopiedBuffer& buffer = node.mapped();
+    const CopiedBuffer::Entry& entry = buffer.entries[buffer.next++];
     Record record{.time = entry.time, .cpu = buffer.cpu};
     if (ParseRecord(AsBytes(buffer.records).subspan(entry.offset), record) && !visit(record))
       return;

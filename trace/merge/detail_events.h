@@ -28,8 +28,8 @@ class DetailEvents {
   // Throws if either file is no trace.
   DetailEvents(const DetailInput& detail, Bytes ring);
 
-  // Call this after the ring's events are in `out`, since a stack must follow its event.
-  void CopyTo(std::uint16_t cpu, EventList& out) const { records_.CopyTo(cpu, out); }
+  // Write these after the ring's events, since a stack must follow its event.
+  EventList TakeCpu(std::uint16_t cpu) { return records_.TakeCpu(cpu); }
 
   const Counts& counts() const { return counts_; }
   std::size_t largest_record() const { return largest_record_; }

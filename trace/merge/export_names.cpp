@@ -31,30 +31,26 @@ void ExportNames::AddImage(const ImageEvent& image, const Path& path, const PeFi
   known->second.bases.insert(image.base);
 }
 
+// Nearly all addresses are repeats, which this small cache catches faster than the set does.
 void ExportNames::AddHit(std::uint64_t address) {
-  // Nearly all addresses are repeats, which this small cache catches faster than the set does.
   std::uint64_t& recent = recent_hits_[(address ^ address >> 14) & (recent_hits_.size() - 1)];
   if (recent != address) hits_.insert(recent = address);
 }
 
-void ExportNames::AddHits(const EventList& events) {
-  if (images_.empty()) return;
-  for (std::size_t i = 0; i < events.size(); ++i) {
-    const Record record = RecordIn(events.RecordAt(i));
-    if (const auto sample = DecodeSample(record)) {
-      AddHit(sample->address);
-    } else if (const auto stack = DecodeStack(record)) {
-      for (ByteCursor in(stack->frames); !in.rest().empty();) {
-        // A return address counts for the call before it, and the first frame for itself.
-        const std::uint64_t address = ReadPointer(in, record);
-        AddHit(address - 1);
-        AddHit(address);
-      }
-    } else if (const auto call = DecodeRoutine(record)) {
-      AddHit(call->routine);
-    } else if (const auto system_call = DecodeSystemCall(record)) {
-      if (system_call->hook == hook::kSystemCallEnter) AddHit(system_call->routine);
+void ExportNames::AddHitsOf(const Record& record) {
+  if (const auto sample = DecodeSample(record)) {
+    AddHit(sample->address);
+  } else if (const auto stack = DecodeStack(record)) {
+    for (ByteCursor in(stack->frames); !in.rest().empty();) {
+      // A return address counts for the call before it, and the first frame for itself.
+      const std::uint64_t address = ReadPointer(in, record);
+      AddHit(address - 1);
+      AddHit(address);
     }
+  } else if (const auto call = DecodeRoutine(record)) {
+    AddHit(call->routine);
+  } else if (const auto system_call = DecodeSystemCall(record)) {
+    if (system_call->hook == hook::kSystemCallEnter) AddHit(system_call->routine);
   }
 }
 

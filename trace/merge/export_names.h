@@ -18,8 +18,10 @@ class ExportNames {
   // `file`, which was read from `path`, must be the very file that the image was loaded from.
   void AddImage(const ImageEvent& image, const Path& path, const PeFile& file);
 
-  // Takes the addresses of samples, stacks, DPCs, interrupts and system calls.
-  void AddHits(const EventList& events);
+  // Takes the addresses in a sample, stack, DPC, interrupt or system call. The images come first.
+  void AddHits(const Record& record) {
+    if (!images_.empty()) AddHitsOf(record);
+  }
 
   void Write(Ticks time, EventList& out) const;
 
@@ -30,6 +32,7 @@ class ExportNames {
     std::set<std::uint64_t> bases;
   };
 
+  void AddHitsOf(const Record& record);
   void AddHit(std::uint64_t address);
 
   std::map<ImageKey, Image> images_;

@@ -1,98 +1,13 @@
 #include "trace/merge/merge.h"
 
-#include <unordered_set>
-
-#include "trace/etl/possible_time.h"
 #include "trace/etl/reader.h"
 #include "trace/merge/descriptions.h"
 #include "trace/merge/detail_events.h"
+#include "trace/merge/event_copier.h"
 #include "trace/merge/rundowns.h"
 
 namespace perfrec::etl {
 namespace {
-
-// Adds the records of `more` that `events` doesn't have. A record that is twice in one input stays
-// twice.
-void AddMissing(EventList& more, EventList& events) {
-  events.Sort();
-  more.Sort();
-  const std::size_t count = events.size();
-  std::size_t next = 0;
-  for (std::size_t i = 0; i < more.size();) {
-    const Ticks time = more.TimeAt(i);
-    const auto more_now = [&] { return i < more.size() && more.TimeAt(i) == time; };
-    const auto known_now = [&] { return next < count && events.TimeAt(next) == time; };
-    while (next < count && events.TimeAt(next) < time) ++next;
-    // This is the fast path: two flushes of one ring have their common records in the same order.
-    while (more_now() && known_now() && AsText(more.RecordAt(i)) == AsText(events.RecordAt(next))) {
-      ++i;
-      ++next;
-    }
-    std::unordered_multiset<std::string_view> known;
-    while (known_now()) known.insert(AsText(events.RecordAt(next++)));
-    for (; more_now(); ++i) {
-      if (known.extract(AsText(more.RecordAt(i))).empty()) events.Add(time, more.RecordAt(i));
-    }
-  }
-}
-
-// The second pass: reads the records that are copied as they are, one CPU at a time.
-class EventCopier {
- public:
-  EventCopier(const Survey& survey, Ticks start)
-      : start_(start), rundown_stacks_(survey.rundown_stacks), trimming_(survey.trimming) {
-    for (const SurveyedInput& input : survey.inputs) {
-      if (!input.rundown_only) sources_.push_back({&input, Reader(input.file)});
-    }
-  }
-
-  void CopyTo(std::uint16_t cpu, EventList& out) {
-    Read(sources_.front(), cpu, out);
-    for (Source& source : std::span(sources_).subspan(1)) {
-      more_.Clear();
-      Read(source, cpu, more_);
-      AddMissing(more_, out);
-    }
-  }
-
- private:
-  struct Source {
-    const SurveyedInput* input;
-    Reader reader;
-  };
-
-  bool IsCopied(const Record& record, const SurveyedInput& input) const {
-    if (!IsPossibleTime(record.time) || !input.Wants(record.time)) return false;
-    const Role role = RoleOf(record);
-    return (role == Role::kSessionInfo || (role == Role::kEvent && !trimming_.Drops(record))) &&
-           !rundown_stacks_.HasTaken(record);
-  }
-
-  void Read(Source& source, std::uint16_t cpu, EventList& out) const {
-    const auto buffers = source.input->buffers.find(cpu);
-    if (buffers == source.input->buffers.end()) return;
-    for (const BufferPlace& buffer : buffers->second) {
-      const bool is_first = buffer.stored.data() == source.input->file.data();
-      source.reader.Revisit(buffer.stored, buffer.first_time);
-      while (const Record* record = source.reader.Next()) {
-        // The writer puts the masks into its own first buffer.
-        if (is_first && record->hook == hook::kGroupMasks) continue;
-        if (!IsCopied(*record, *source.input)) continue;
-        if (record->time >= start_) {
-          out.Add(record->time, record->whole);
-        } else if (record->kind != HeaderKind::kMessage) {
-          AddWithTime(record->whole, start_, out);
-        }
-      }
-    }
-  }
-
-  Ticks start_;
-  const RundownStacks& rundown_stacks_;
-  const Trimming& trimming_;
-  std::vector<Source> sources_;
-  EventList more_;
-};
 
 void TakeThreadStacks(Bytes file, Survey& survey) {
   for (Reader reader(file); const Record* const record = reader.Next();) {
@@ -164,7 +79,7 @@ MergeReport Merge(std::span<const MergeInput> inputs, const MergeOptions& option
   Survey survey(inputs, options.keep_from);
   if (!options.thread_stacks.empty()) TakeThreadStacks(options.thread_stacks, survey);
   CheckSameBoot(survey);
-  const DetailEvents detail = options.detail ? TakeDetail(*options.detail, survey) : DetailEvents();
+  DetailEvents detail = options.detail ? TakeDetail(*options.detail, survey) : DetailEvents();
   MergeReport report{survey.warnings};
   PlacedRecords placed;
   ExportNames exports;
@@ -176,25 +91,32 @@ MergeReport Merge(std::span<const MergeInput> inputs, const MergeOptions& option
     WriteSchemas(options.schemas, events, timeline.start, survey, placed, report);
   }
   std::size_t largest = survey.largest_record;
+  Ticks end = timeline.end;
   for (std::size_t i = 0; i < events.size(); ++i) {
     placed.Add({std::max(events.TimeAt(i), timeline.start), 0}, events.RecordAt(i));
     largest = std::max(largest, events.RecordAt(i).size());
+    end = std::max(end, events.TimeAt(i));
   }
 
   LogHeader header = MergedHeader(survey, timeline);
   header.buffer_size = Writer::kDefaultBufferSize;
   if (sizeof(BufferHeader) + largest > header.buffer_size) header.buffer_size *= 2;
   Writer writer(output, header, survey.masks);
-  EventCopier copier(survey, timeline.start);
-  for (std::uint16_t cpu = 0; cpu < static_cast<std::uint16_t>(header.cpus); ++cpu) {
-    events.Clear();
-    placed.CopyTo(cpu, events);
-    copier.CopyTo(cpu, events);
-    detail.CopyTo(cpu, events);
-    exports.AddHits(events);
-    if (cpu + 1U == header.cpus) exports.Write(timeline.end, events);
-    writer.WriteCpu(cpu, events);
+  EventCopier copier(survey, timeline.start, exports);
+  const auto add_held = [&](std::uint16_t cpu, EventList held) {
+    for (std::size_t i = 0; i < held.size(); ++i) exports.AddHits(RecordIn(held.RecordAt(i)));
+    writer.Add(cpu, std::move(held));
+  };
+  const auto last_cpu = static_cast<std::uint16_t>(header.cpus - 1);
+  for (std::uint16_t cpu = 0; cpu <= last_cpu; ++cpu) {
+    add_held(cpu, placed.TakeCpu(cpu));
+    copier.AddTo(writer, cpu);
+    add_held(cpu, detail.TakeCpu(cpu));
   }
+  writer.Flush();
+  events.Clear();
+  exports.Write(end, events);
+  writer.Add(last_cpu, std::move(events));
   writer.Finish();
   return report;
 }

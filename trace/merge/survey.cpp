@@ -55,16 +55,17 @@ class InputWalk {
         ++impossible;
         continue;
       }
-      if (reader_.buffer().data() != buffer_.stored.data()) EnterBuffer(*record);
+      AddToPiece(*record);
       if (IsPossibleTime(record->time)) {
+        piece_->earliest = std::min(piece_->earliest, record->time);
         Add(*record, RoleOf(*record));
       } else {
         ++impossible;
       }
     }
-    for (auto& [cpu, buffers] : input_.buffers) {
+    for (auto& [cpu, pieces] : input_.pieces) {
       std::ranges::stable_sort(
-          buffers, {}, [](const BufferPlace& b) { return std::pair(b.first_time, b.sequence); });
+          pieces, {}, [](const InputPiece& p) { return std::pair(p.buffer_time, p.sequence); });
     }
     std::vector<std::string> warnings = reader_.Warnings();
     survey_.damage |= reader_.damage();
@@ -77,10 +78,27 @@ class InputWalk {
   }
 
  private:
-  void EnterBuffer(const Record& first) {
-    buffer_ = {reader_.buffer(), first.time, LoadAt<BufferHeader>(reader_.buffer(), 0).sequence};
-    input_.buffers[first.cpu].push_back(buffer_);
-    sampled_ = false;
+  // The writer holds a piece for each CPU, and a ring's buffers may have 1 MiB.
+  void AddToPiece(const Record& record) {
+    constexpr std::size_t kLargestPiece = 32 << 10;
+    if (const Bytes buffer = reader_.buffer(); buffer.data() != buffer_) {
+      const auto header = LoadAt<BufferHeader>(buffer, 0);
+      const bool is_compressed = (header.flags & kBufferCompressed) != 0;
+      buffer_ = buffer.data();
+      sampled_ = false;
+      piece_ = &input_.pieces[record.cpu].emplace_back(
+          InputPiece{is_compressed ? buffer : record.whole, record.time, kAfterTrace, record.time,
+                     header.sequence, is_compressed, buffer_ == input_.file.data()});
+    } else if (piece_->is_compressed) {
+      return;
+    } else if (piece_->bytes.size() < kLargestPiece) {
+      piece_->bytes = {piece_->bytes.data(), record.whole.data() + record.whole.size()};
+    } else {
+      InputPiece next = *piece_;
+      std::tie(next.bytes, next.first_time, next.earliest) =
+          std::tuple(record.whole, record.time, kAfterTrace);
+      piece_ = &input_.pieces[record.cpu].emplace_back(next);
+    }
   }
 
   void Add(const Record& record, Role role) {
@@ -91,7 +109,7 @@ class InputWalk {
     if (role >= Role::kProcess) {
       EventList& bytes = survey_.held_bytes;
       bytes.Add(record.time, record.whole);
-      survey_.held.push_back({bytes.RecordAt(bytes.size() - 1), record.time, buffer_.sequence,
+      survey_.held.push_back({bytes.RecordAt(bytes.size() - 1), record.time, piece_->sequence,
                               &input_, record.cpu, role});
     }
     if (input_.rundown_only) return;
@@ -112,7 +130,8 @@ class InputWalk {
   SurveyedInput& input_;
   Survey& survey_;
   Reader reader_;
-  BufferPlace buffer_;
+  const std::byte* buffer_ = nullptr;
+  InputPiece* piece_ = nullptr;
   bool sampled_ = false;  // The current buffer has had a sample.
 };
 

@@ -19,27 +19,22 @@
 // The first pass of a merge: where each CPU's events lie, and all records that name things.
 namespace perfrec::etl {
 
-struct TickRange {
-  Ticks first = kAfterTrace;
-  Ticks last = kBeforeTrace;
-
-  bool empty() const { return first > last; }
-  void Include(Ticks time) {
-    first = std::min(first, time);
-    last = std::max(last, time);
-  }
-};
-
-struct BufferPlace {
-  Bytes stored;
+// Some consecutive records of one buffer, or a whole buffer if it is compressed.
+struct InputPiece {
+  Bytes bytes;
   Ticks first_time = 0;
+  Ticks earliest = kAfterTrace;
+  // These two are its buffer's.
+  Ticks buffer_time = 0;
   std::uint64_t sequence = 0;
+  bool is_compressed = false;
+  bool is_in_first_buffer = false;
 };
 
 struct SurveyedInput : MergeInput {
   LogHeader header;
   TickRange records;
-  std::map<std::uint16_t, std::vector<BufferPlace>> buffers;  // Each CPU's are in time order.
+  std::map<std::uint16_t, std::vector<InputPiece>> pieces;  // Each CPU's are in time order.
 };
 
 struct HeldRecord {

@@ -117,8 +117,8 @@ LogHeader MergedHeader(const Survey& survey, const Timeline& timeline) {
   header.events_lost = header.buffers_lost = 0;
   for (const SurveyedInput& input : survey.inputs) {
     header.cpus = std::max({header.cpus, input.header.cpus, 1U});
-    if (!input.buffers.empty()) {
-      header.cpus = std::max(header.cpus, input.buffers.rbegin()->first + 1U);
+    if (!input.pieces.empty()) {
+      header.cpus = std::max(header.cpus, input.pieces.rbegin()->first + 1U);
     }
     if (input.rundown_only) continue;
     const Losses lost =

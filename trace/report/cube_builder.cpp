@@ -1,7 +1,6 @@
 #include "trace/report/cube_builder.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace perfrec::report {
@@ -69,14 +68,9 @@ void CubeBuilder::AddOver(TickSpan span, RowIndex event, Identity identity, Cube
 }
 
 std::uint32_t CubeBuilder::KeyOf(RowIndex event, Identity identity) {
-  std::uint64_t hash = 0;
-  for (const std::uint64_t part : identity) hash = HashIndex::Mix(std::rotl(hash, 32), part);
-  const std::size_t count = cube_.KeyCount();
-  const std::uint32_t key = keys_.FindOrAdd(hash, count, [&](std::uint32_t known) {
-    return std::equal(identity.begin(), identity.end(), &identities_[known * identity.size()]);
-  });
+  const std::uint32_t count = keys_.size();
+  const std::uint32_t key = keys_.NumberOf(identity);
   if (key < count) return key;
-  identities_.insert(identities_.end(), identity.begin(), identity.end());
   for (std::size_t i = 0; i < labels_.size(); ++i) {
     cube_.dimensions[i].label_of_key.push_back(labels_[i].NumberOf(event));
   }

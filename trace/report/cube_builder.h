@@ -42,8 +42,7 @@ class CubeBuilder {
   const bool has_share_;
   std::vector<const Column*> columns_;
   std::vector<LabelIndex> labels_;
-  HashIndex keys_;
-  std::vector<std::uint64_t> identities_;  // Holds each key's identity, one after the other.
+  TupleNumbers keys_;
   TimeGrid::Step last_step_ = 0;
   // Holds the rows that events were lately added to, by a hash of their key and CPU.
   std::vector<std::uint32_t> recent_rows_;

@@ -37,7 +37,7 @@ std::string Base64(std::string_view data) {
 TraceParts PartsToLoad() {
   TraceParts parts = kDiagnosisParts & ~part::kLatestSwitchesOnly;  // The tables need them all.
   for (const TableType& type : TableTypes()) parts |= type.report ? type.parts : 0;
-  return parts;
+  return parts | part::kWithoutKernelRows;
 }
 
 std::string ReportHtml(const Trace& trace, const Subject& subject, Limits limits,

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 
+#include "common/base/background_work.h"
 #include "common/base/error.h"
 #include "common/base/http_handle.h"
 #include "common/base/progress_bar.h"
@@ -139,6 +140,7 @@ class HttpClient {
     http_->Set(CURLOPT_URL, url.c_str());
     http_->Set(CURLOPT_WRITEDATA, &transfer);
     http_->Set(CURLOPT_ERRORBUFFER, detail.data());
+    const BackgroundWork::Exemption exemption;  // curl looks up the host on a thread of its own.
     const CURLcode result = curl_easy_perform(http_->get());
     http_->Set(CURLOPT_ERRORBUFFER, static_cast<char*>(nullptr));
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "common/base/error.h"
@@ -64,9 +65,13 @@ std::size_t File::ReadAt(std::uint64_t offset, std::span<std::byte> buffer) cons
 }
 
 void File::Write(std::uint64_t offset, Bytes bytes) {
+  // A larger write gets huge pages in the cache, which a virtual machine may have to get back from
+  // its host first. That can take ten times as long as the write.
+  constexpr std::size_t kLargestWrite = 256 << 10;
   while (!bytes.empty()) {
-    const ssize_t put = TEMP_FAILURE_RETRY(
-        pwrite(handle_->fd.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset)));
+    const ssize_t put = TEMP_FAILURE_RETRY(pwrite(handle_->fd.get(), bytes.data(),
+                                                  std::min(bytes.size(), kLargestWrite),
+                                                  static_cast<off_t>(offset)));
     if (put < 0) FailOnFile("write", path_, LastError());
     bytes = bytes.subspan(put);
     offset += put;
@@ -74,6 +79,21 @@ void File::Write(std::uint64_t offset, Bytes bytes) {
 }
 
 void File::StartSync() { sync_file_range(handle_->fd.get(), 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+void File::SyncBehind(std::uint64_t offset, std::size_t size) {
+  constexpr std::uint64_t kStep = 4 << 20;
+  const auto sync = [&](std::uint64_t from, unsigned flags) {
+    // A wait takes the disk's error, which Sync would then no longer see.
+    if (sync_file_range(handle_->fd.get(), static_cast<off_t>(from), kStep, flags) != 0 &&
+        errno != ENOSYS) {
+      FailOnFile("sync", path_, LastError());
+    }
+  };
+  for (std::uint64_t step = offset - offset % kStep; step + kStep <= offset + size; step += kStep) {
+    sync(step, SYNC_FILE_RANGE_WRITE);
+    if (step >= kLongestBacklog) sync(step - kLongestBacklog, SYNC_FILE_RANGE_WAIT_BEFORE);
+  }
+}
 
 void File::Sync() {
   if (fsync(handle_->fd.get()) != 0) FailOnFile("sync", path_, LastError());
@@ -95,18 +115,16 @@ bool File::TryLock() {
   return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
 }
 
-MappedFile::MappedFile(const Path& path) {
-  const File file(path, File::Mode::kRead);
-  size_ = file.Size();
-  if (size_ == 0) return;
-  void* const address = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, file.handle_->fd.get(), 0);
-  if (address == MAP_FAILED) FailOnFile("map", path, LastError());
-  data_.reset(static_cast<std::byte*>(address),
-              [size = size_](std::byte* data) { munmap(data, size); });
+const std::byte* MappedFile::Map(const File& file, std::size_t size) {
+  void* const address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.handle_->fd.get(), 0);
+  if (address == MAP_FAILED) FailOnFile("map", file.path(), LastError());
+  return static_cast<std::byte*>(address);
 }
 
-void MappedFile::ReleasePages() const {
-  madvise(const_cast<std::byte*>(data_.get()), size_, MADV_DONTNEED);
+void MappedFile::Unmap(Bytes whole) { munmap(const_cast<std::byte*>(whole.data()), whole.size()); }
+
+void MappedFile::Release(Bytes pages) {
+  madvise(const_cast<std::byte*>(pages.data()), pages.size(), MADV_DONTNEED);
 }
 
 void RenameDurably(const Path& from, const Path& to) {

@@ -172,6 +172,10 @@ void File::Write(std::uint64_t offset, Bytes bytes) {
 // Windows has no such call; its cache manager starts writing within a second by itself.
 void File::StartSync() {}
 
+void File::SyncBehind(std::uint64_t offset, std::size_t size) {
+  if (offset / kLongestBacklog != (offset + size) / kLongestBacklog) Sync();
+}
+
 void File::Sync() {
   if (!FlushFileBuffers(handle_->file.get())) FailOnFile("sync", path_, GetLastError());
 }
@@ -188,21 +192,19 @@ bool File::TryLock() {
   return false;
 }
 
-MappedFile::MappedFile(const Path& path) {
-  const File file(path, File::Mode::kRead);
-  size_ = file.Size();
-  if (size_ == 0) return;
+const std::byte* MappedFile::Map(const File& file, std::size_t size) {
   const Handle mapping(
       CreateFileMappingW(file.handle_->file.get(), nullptr, PAGE_READONLY, 0, 0, nullptr));
-  void* const address =
-      mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, size_) : nullptr;
-  if (address == nullptr) FailOnFile("map", path, GetLastError());
-  data_.reset(static_cast<std::byte*>(address), UnmapViewOfFile);
+  void* const address = mapping ? MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, size) : nullptr;
+  if (address == nullptr) FailOnFile("map", file.path(), GetLastError());
+  return static_cast<std::byte*>(address);
 }
 
-void MappedFile::ReleasePages() const {
+void MappedFile::Unmap(Bytes whole) { UnmapViewOfFile(whole.data()); }
+
+void MappedFile::Release(Bytes pages) {
   // On pages that aren't locked, it fails and takes them out of the working set.
-  VirtualUnlock(const_cast<std::byte*>(data_.get()), size_);
+  VirtualUnlock(const_cast<std::byte*>(pages.data()), pages.size());
 }
 
 void RenameDurably(const Path& from, const Path& to) {

@@ -18,9 +18,10 @@ namespace {
 sql::LoadedTrace LoadForQuery(const Arguments& arguments, const Path& path, TraceParts parts,
                               Naming naming) {
   auto file = std::make_shared<const etl::TraceFile>(path);
-  sql::LoadedTrace loaded{.trace = OpenTrace(arguments, path, *file, parts, naming),
-                          .file = file->bytes(),
-                          .owner_of_file = file};
+  sql::LoadedTrace loaded{
+      .trace = OpenTrace(arguments, path, *file, PartsFor(parts, naming), naming),
+      .file = file->bytes(),
+      .owner_of_file = file};
   // Of several traces, some may well lie outside the range.
   const AskedRange range(arguments);
   loaded.range =

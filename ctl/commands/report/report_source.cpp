@@ -42,11 +42,8 @@ Source OpenFileRedacted(const Arguments& arguments, const Path& path) {
   InContext(ToUtf8(path), [&] { WarnOfDamage(file); });
   const redact::RecordSource records = redact::RecordsIn(file.bytes());
   const redact::RedactedTrace redacted(records, KeyFrom(arguments));
-  std::string bytes;
-  bytes.reserve(redacted.size_bytes());
-  redacted.Write(records, [&](Bytes buffer) { bytes += AsText(buffer); });
-
-  Source source{{.is_redacted = true}, LoadTrace(AsBytes(bytes), {PartsToLoad()})};
+  const auto write = [&](const redact::ByteSink& sink) { redacted.Write(records, sink); };
+  Source source{{.is_redacted = true}, LoadTrace(write, redacted.size_bytes(), {PartsToLoad()})};
   LoadSymbols(UserSymbolPath(arguments), true, source.trace);
   if (const std::optional<Capture> capture = CaptureBeside(path)) {
     source.subject.capture = redact::RedactCapture(redacted.redactor(), *capture);

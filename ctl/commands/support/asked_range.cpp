@@ -48,7 +48,7 @@ AskedRange AskedRange::Parse(std::string_view from_dots_to) {
 // A time of day is taken on the day on which it is nearest to the middle of the events. A ring's
 // start may lie weeks before those.
 TimeRange AskedRange::In(const Trace& trace) const {
-  const TickSpan& span = trace.recorded.empty() ? trace.extent : trace.recorded;
+  const TickSpan span = trace.Covered();
   const WallTime middle =
       trace.TimeAt(span.empty() ? 0 : trace.header.SecondsOf(span.begin) + trace.Seconds(span) / 2);
   const auto seconds = [&](const std::string& text) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <vector>
 
 #include "common/base/error.h"
 #include "common/base/system.h"
@@ -17,9 +18,9 @@ bool IsRundown(etl::Phase phase) {
 
 using FirstByCpu = std::map<std::uint16_t, etl::Ticks>;
 
-void NoteFirst(const etl::Record& record, FirstByCpu& times) {
-  etl::Ticks& first = times.try_emplace(record.cpu, record.time).first->second;
-  first = std::min(first, record.time);
+void NoteFirst(std::uint16_t cpu, etl::Ticks time, FirstByCpu& times) {
+  etl::Ticks& first = times.try_emplace(cpu, time).first->second;
+  first = std::min(first, time);
 }
 
 std::pair<etl::Ticks, etl::Ticks> EarliestAndLatest(const FirstByCpu& times) {
@@ -37,7 +38,14 @@ class Surveyor {
     const etl::LogHeader& header = reader.header();
     survey_.file_bytes = file.size();
     survey_.lost = {header.events_lost, header.buffers_lost};
-    while (const etl::Record* record = reader.Next()) Add(*record, reader.buffer());
+    while (const etl::Record* record = reader.Next()) {
+      if (reader.buffer().data() != buffer_.data) {
+        EndBuffer();
+        buffer_ = {reader.buffer().data(), record->cpu};
+      }
+      Add(*record);
+    }
+    EndBuffer();
     if (first_event_.empty()) return survey_;
     std::tie(survey_.first_event, survey_.all_cpus_from) = EarliestAndLatest(first_event_);
     survey_.whole_from = std::min(survey_.all_cpus_from, EarliestEndOfAFullBuffer());
@@ -51,29 +59,43 @@ class Surveyor {
   }
 
  private:
+  struct Buffer {
+    const std::byte* data = nullptr;
+    std::uint16_t cpu = 0;
+    etl::Ticks first_event = etl::kAfterTrace;
+    etl::Ticks last_event = 0;
+    etl::Ticks first_sample = etl::kAfterTrace;
+  };
+
+  void EndBuffer() {
+    if (buffer_.first_event == etl::kAfterTrace) return;
+    NoteFirst(buffer_.cpu, buffer_.first_event, first_event_);
+    buffer_ends_[buffer_.cpu].push_back(buffer_.last_event);
+    survey_.last_event = std::max(survey_.last_event, buffer_.last_event);
+    if (buffer_.first_sample == etl::kAfterTrace) return;
+    NoteFirst(buffer_.cpu, buffer_.first_sample, first_sample_);
+  }
+
   // A ring reuses the buffer that filled first, so what it has lost is older than the end of every
   // full buffer that is left. All of a CPU's buffers are full but its last.
   etl::Ticks EarliestEndOfAFullBuffer() const {
     etl::Ticks earliest = etl::kAfterTrace;
     for (const auto& [cpu, ends] : buffer_ends_) {
-      if (ends.size() < 2) continue;
-      for (const auto& [buffer, end] : ends) earliest = std::min(earliest, end);
+      if (ends.size() > 1) earliest = std::min(earliest, std::ranges::min(ends));
     }
     return earliest;
   }
 
-  void Add(const etl::Record& record, Bytes buffer) {
+  void Add(const etl::Record& record) {
     constexpr etl::Hook kFirstEventHook = 0x0100;
     if (record.hook >= kFirstEventHook) {
       ++survey_.events;
-      NoteFirst(record, first_event_);
-      etl::Ticks& end = buffer_ends_[record.cpu][buffer.data()];
-      end = std::max(end, record.time);
-      survey_.last_event = std::max(survey_.last_event, record.time);
+      buffer_.first_event = std::min(buffer_.first_event, record.time);
+      buffer_.last_event = std::max(buffer_.last_event, record.time);
     }
     if (record.hook == etl::hook::kSample) {
       ++survey_.samples;
-      NoteFirst(record, first_sample_);
+      buffer_.first_sample = std::min(buffer_.first_sample, record.time);
       last_sample_ = std::max(last_sample_, record.time);
     } else if (record.hook == etl::hook::kContextSwitch) {
       ++survey_.switches;
@@ -118,7 +140,8 @@ class Surveyor {
   TraceSurvey survey_;
   FirstByCpu first_sample_;
   FirstByCpu first_event_;
-  std::map<std::uint16_t, std::map<const std::byte*, etl::Ticks>> buffer_ends_;
+  Buffer buffer_;
+  std::map<std::uint16_t, std::vector<etl::Ticks>> buffer_ends_;
   etl::Ticks last_sample_ = etl::kBeforeTrace;
   etl::Ticks first_stack_ = etl::kAfterTrace;
 };

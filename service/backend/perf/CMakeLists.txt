@@ -1,4 +1,5 @@
-perfrec_layer(USES service/backend trace/merge LIBRARIES PkgConfig::bpf PkgConfig::traceevent)
+perfrec_layer(USES service/backend trace/merge
+  LIBRARIES PkgConfig::bpf PkgConfig::traceevent PkgConfig::zstd)
 
 # The eBPF programs, as the bytes of an object file. Its maps are described by its debug information.
 find_program(BPF_CLANG clang REQUIRED)

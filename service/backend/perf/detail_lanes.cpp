@@ -111,10 +111,12 @@ class DetailLanes final : public DetailRing {
 
   // By the time of the snapshot's rundown, a descriptor may be open on another file.
   void NoteOpenFiles(Bytes records) {
-    LaneRecords({.lane = Lane::kFiles, .records = records}).ForEach([&](const PerfRecord& record) {
-      const std::uint32_t pid = record.task.pid;
-      if (!notes_.open_files.contains(pid)) notes_.open_files[pid] = ListOpenFiles(pid);
-    });
+    PagesRead unmapped;
+    LaneRecords({.lane = Lane::kFiles, .records = records}, unmapped)
+        .ForEach([&](const PerfRecord& record) {
+          const std::uint32_t pid = record.task.pid;
+          if (!notes_.open_files.contains(pid)) notes_.open_files[pid] = ListOpenFiles(pid);
+        });
   }
 
   std::size_t cpus_ = 1;

@@ -12,20 +12,19 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "common/base/background_work.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "service/backend/backend.h"
 #include "service/backend/marks.h"
 #include "service/backend/perf/convert/convert.h"
 #include "service/backend/perf/detail_lanes.h"
+#include "service/backend/perf/kallsyms_copy.h"
 #include "service/backend/perf/lane_meter.h"
 #include "service/backend/perf/snapshot_files.h"
-#include "trace/symbols/linux/kernel_symbols.h"
 
 namespace perfrec {
 namespace {
-
-constexpr const char* kKallsyms = "/proc/kallsyms";
 
 constexpr std::size_t kChangesRemembered = 1000;
 
@@ -35,17 +34,6 @@ void RaiseDescriptorLimit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-bool KernelAddressesAreVisible() {
-  try {
-    std::string start(64 * kKiB, '\0');
-    start.resize(
-        File(kKallsyms, File::Mode::kRead).ReadAt(0, std::as_writable_bytes(std::span(start))));
-    return !KernelSymbols(start).images().empty();
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 std::vector<std::string> UnsupportedSettings(const RingSettings& settings) {
@@ -88,7 +76,8 @@ class PerfRing final : public Ring {
     if (set_.flags() != 0) earlier_rundown_ = ToJson(TakeRundown({settings.command_lines}));
     // A snapshot copies this file, which has no size until it is read. A guess would not do: on a
     // full disk, one that is too high removes captures, and one that is too low loses the symbols.
-    kallsyms_bytes_ = KernelAddressesAreVisible() ? ReadFile(kKallsyms, kGiB).size() : 0;
+    kallsyms_bytes_ =
+        KernelAddressesAreVisible() ? kallsyms_.Text(DescribeMachine().bpf_functions).size() : 0;
     rundown_bytes_ = 2 * earlier_rundown_.size();
   }
 
@@ -180,13 +169,14 @@ class PerfRing final : public Ring {
     DutyCycler::Hold hold(cycler());
     const std::shared_lock lock(mutex_);
     File machine_file(folder / kMachineFile, File::Mode::kReplace);
-    machine_file.WriteAt(0, AsBytes(ToJson(DescribeRecording())));
+    const Machine machine = DescribeRecording();
+    machine_file.WriteAt(0, AsBytes(ToJson(machine)));
 
     // These run beside the copying of the lanes, because a stuck process holds up a reader of
     // /proc.
     auto rundown = std::async(std::launch::async, [&] { SaveRundown(folder); });
     auto symbols = std::async(std::launch::async, [&] {
-      WriteAndSync(folder / kKallsymsFile, ReadFile(kKallsyms, kGiB));
+      WriteAndSync(folder / kKallsymsFile, kallsyms_.Text(machine.bpf_functions));
     });
     File lanes(folder / kLanesFile, File::Mode::kReplace);
     const std::uint64_t middle = SaveLanes(kEventLanes, lanes, 0);
@@ -297,6 +287,7 @@ class PerfRing final : public Ring {
   Machine recorded_;  // Only the fields that NoteChanges sets are used.
   std::vector<std::string> problems_;
   std::string earlier_rundown_;
+  KallsymsCopy kallsyms_;
   std::uint64_t kallsyms_bytes_ = 0;
   std::atomic<std::uint64_t> rundown_bytes_ = 0;  // The size that both rundowns had last time.
 };
@@ -308,7 +299,9 @@ class PerfConverter final : public SnapshotConverter {
   std::vector<std::string> Convert(const Path& folder, const etl::CaptureContext& context,
                                    File& etl) override {
     std::vector<std::string> problems = ConvertToEtl(ReadRawSnapshot(folder), context, etl);
-    malloc_trim(0);  // Otherwise the idle service would keep the memory that the conversion took.
+    // Otherwise the idle service would keep what the conversion took. It locks every thread's heap.
+    const BackgroundWork::Exemption exemption;
+    malloc_trim(0);
     return problems;
   }
 };

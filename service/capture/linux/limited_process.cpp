@@ -2,12 +2,14 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <charconv>
 #include <csignal>
 #include <ctime>
 #include <utility>
@@ -79,6 +81,16 @@ LimitedProcess::LimitedProcess(const Path& program, const std::vector<std::strin
 LimitedProcess::~LimitedProcess() {
   if (state_->pid == 0) return;
   kill(state_->pid, SIGKILL);
+  // Its threads have to run in order to end, which at the lowest priority could take minutes.
+  std::error_code gone;
+  for (std::filesystem::directory_iterator task(fmt::format("/proc/{}/task", state_->pid), gone);
+       !gone && task != std::filesystem::directory_iterator(); task.increment(gone)) {
+    const sched_param none{};
+    const std::string name = task->path().filename();
+    pid_t tid = state_->pid;
+    std::from_chars(name.data(), name.data() + name.size(), tid);
+    sched_setscheduler(tid, SCHED_OTHER, &none);
+  }
   waitpid(state_->pid, nullptr, 0);
 }
 

@@ -25,7 +25,7 @@ class ImportedCaptures : public PlantedCaptures {
                         .ticks_per_second = 1000,
                         .start_time = etl::ToFileTime(start)},
                        0);
-    writer.WriteCpu(0, events);
+    writer.Add(0, events);
     writer.Finish();
     return file.path();
   }

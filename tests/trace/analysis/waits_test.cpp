@@ -215,13 +215,13 @@ TEST_F(Waits, AThreadThatNeverRanHasTheStackOfItsRundown) {
 TEST_F(Waits, OfVeryManySwitchesOnlyTheLatestAreLoadedOnRequest) {
   constexpr etl::Ticks kEnd = 400'000;
   Sample(0, 0), Give(1, 0, 3);
-  etl::SwitchBatcher batcher(0, builder.cpu(1));
+  etl::SwitchBatcher batcher(0);
   for (etl::Ticks time = 0; time < kEnd; ++time) {
     const auto tid = static_cast<std::uint32_t>(1 + time % 2);
-    batcher.Add({.time = time, .old_tid = tid, .old_is_ready = true});
+    batcher.Add({.time = time, .old_tid = tid, .old_is_ready = true}, builder.cpu(1));
     if (time % 4 == 0) Give(time, 2, time % 8 == 0 ? 4 : 0);
   }
-  batcher.Flush();
+  batcher.Flush(builder.cpu(1));
   const Trace trace = Load(part::kAll | part::kLatestSwitchesOnly);
   const etl::Ticks from = trace.CompleteFrom("CSWITCH");
   EXPECT_NEAR(static_cast<double>(trace.switches.size()), 100'000, 2000);

@@ -50,7 +50,7 @@ class Archives : public testing::Test {
                    .start_time = boot + session.start_s * kSecond,
                    .start_ticks = start},
                   0);
-    writer.WriteCpu(0, events);
+    writer.Add(0, events);
     writer.Finish();
     return ReadFile(file.path(), kGiB);
   }

@@ -156,7 +156,7 @@ void WriteBusyTrace(const Path& path, const BusyMachine& machine) {
   simulation.Describe(events, start);
   for (std::uint16_t cpu = 0; cpu < static_cast<std::uint16_t>(machine.cpus); ++cpu) {
     simulation.Run(cpu, events);
-    writer.WriteCpu(cpu, events);
+    writer.Add(cpu, events);
     events.Clear();
   }
   writer.Finish();

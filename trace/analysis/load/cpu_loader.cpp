@@ -3,33 +3,19 @@
 
 namespace perfrec {
 
-bool CpuLoader::Add(const etl::Record& record) {
-  if (record.hook == etl::hook::kNone) return false;
-  if (switches_.Add(record)) return true;
-  if (const auto sample = etl::DecodeSample(record)) {
-    if ((parts_ & part::kDpcIsr) != 0) sampler_.Add(*sample, record.cpu);
-    if ((parts_ & part::kSamples) == 0) return true;
-    joiner_.AddSample({.time = sample->time,
-                       .address = sample->address,
-                       .thread = sample->tid,
-                       .cpu = record.cpu,
-                       .in_dpc = sample->in_dpc,
-                       .in_isr = sample->in_isr});
-  } else if (const auto stack = etl::DecodeStack(record)) {
-    if ((parts_ & (part::kSamples | part::kWaitStacks)) != 0) joiner_.AddStack(*stack, record);
-    identities_.NoteOwner(stack->tid, stack->pid);
-  } else if (const auto run = etl::DecodeRoutine(record)) {
-    const auto elapsed = std::min(ElapsedSince(run->entry_time, run->time), DpcIsr::kLongest);
-    (run->IsIsr() ? trace_.isrs : trace_.dpcs)
-        .push_back({run->time, run->routine, static_cast<std::uint64_t>(elapsed) & DpcIsr::kLongest,
-                    record.cpu, false, run->hook == etl::hook::kThreadedDpc});
-  } else {
-    return AddRare(record);
+void CpuLoader::Add(DecodedBatch& batch) {
+  if ((parts_ & part::kDpcIsr) != 0) {
+    for (const Sample& sample : batch.sampled.samples) sampler_.Add(sample);
   }
-  return true;
+  if ((parts_ & part::kSamples) == 0) batch.sampled.samples.clear();
+  joiner_.Add(batch.sampled);
+  for (const auto& [tid, pid] : batch.tids_and_pids) identities_.NoteOwner(tid, pid);
+  switches_.Add(batch.scheduler);
+  dpcs_.Add(batch.dpcs);
+  isrs_.Add(batch.isrs);
 }
 
-bool CpuLoader::AddRare(const etl::Record& record) {
+bool CpuLoader::Add(const etl::Record& record) {
   if (const auto call = etl::DecodeSystemCall(record)) {
     system_calls_.push_back({call->time, call->routine, call->tid.value_or(Identities::kUnknownTid),
                              record.cpu, call->hook == etl::hook::kSystemCallExit,
@@ -49,8 +35,8 @@ void CpuLoader::Finish() {
                  (parts_ & part::kWaitStacks) != 0 ? &wait_owners : nullptr);
   FinishIntervals();
   switches_.Finish();
-  SortRuns(trace_.dpcs, kByCpuAndTime);
-  SortRuns(trace_.isrs, kByCpuAndTime);
+  trace_.dpcs = dpcs_.TakeSorted();
+  trace_.isrs = isrs_.TakeSorted();
   sampler_.Mark(trace_);
   FindSampledTime(trace_);
   FinishSystemCalls();
@@ -59,9 +45,11 @@ void CpuLoader::Finish() {
 void CpuLoader::FinishIntervals() {
   std::ranges::stable_sort(intervals_, {}, &etl::IntervalEvent::time);
   for (const etl::IntervalEvent& event : intervals_) {
+    const double milliseconds = event.interval_100ns / 1e4;
+    if (!trace_.intervals.empty() && trace_.intervals.back().milliseconds == milliseconds) continue;
     // The first interval also stands for the time before it, as a ring may have lost older ones.
     trace_.intervals.push_back(
-        {trace_.intervals.empty() ? etl::kBeforeTrace : event.time, event.interval_100ns / 1e4});
+        {trace_.intervals.empty() ? etl::kBeforeTrace : event.time, milliseconds});
   }
   if (trace_.intervals.empty()) trace_.intervals.push_back({etl::kBeforeTrace, 1});
 }

@@ -15,9 +15,12 @@ EventKind::Origin EventOriginOf(const etl::Record& record) {
 
 }  // namespace
 
-void EventCounter::Add(const etl::Record& record) {
-  trace_.events.push_back(
-      {record.time, KindOf(record), static_cast<std::uint16_t>(record.whole.size()), record.cpu});
+void EventCounter::Add(DecodedBatch& batch) {
+  std::vector<std::uint32_t> kinds;
+  kinds.reserve(batch.examples.size());
+  for (const etl::Record& example : batch.examples) kinds.push_back(KindOf(example));
+  for (EventRow& row : batch.events) row.kind = kinds[row.kind];
+  trace_.events.insert(trace_.events.end(), batch.events.begin(), batch.events.end());
 }
 
 std::uint32_t EventCounter::KindOf(const etl::Record& record) {

@@ -17,6 +17,11 @@ void LatestRecords::BeginRun(const etl::Record& record) {
   events_ += kEventsOfAnEmptyRun;
 }
 
+void LatestRecords::Take(LatestRecords& more) {
+  std::ranges::move(std::exchange(more.runs_, {}), std::back_inserter(runs_));
+  events_ += std::exchange(more.events_, 0);
+}
+
 void LatestRecords::Keep(std::size_t most) {
   if (events_ <= most) return;
   std::ranges::stable_sort(runs_, {}, &Run::last);

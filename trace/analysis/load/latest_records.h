@@ -30,6 +30,9 @@ class LatestRecords {
     events_ += events;
   }
 
+  // Takes the records of `more`, which come later in the same file, and empties it.
+  void Take(LatestRecords& more);
+
   std::size_t events() const { return events_; }
 
   // Forgets the oldest records, until about `most` events are left.

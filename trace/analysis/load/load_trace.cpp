@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "common/base/error.h"
+#include "common/base/pipeline.h"
+#include "common/base/units.h"
 #include "trace/analysis/load/loaders.h"
 #include "trace/analysis/load/wmi_loader.h"
 #include "trace/analysis/tables.h"
@@ -10,22 +12,6 @@
 
 namespace perfrec {
 namespace {
-
-namespace hook = etl::hook;
-
-// Gives the part that a record belongs to, if that is one of the lists in Trace.
-TraceParts PartOf(etl::Hook id) {
-  const auto within = [id](etl::Hook first, etl::Hook last) { return id >= first && id <= last; };
-  // The samples also tell which ISR is the sampler's own.
-  if (id == hook::kSample) return part::kSamples | part::kDpcIsr;
-  if (within(hook::kContextSwitch, hook::kSwitchBatch)) return part::kSwitches;
-  if (within(hook::kThreadedDpc, hook::kTimerDpc) || id == hook::kMessageIsr) return part::kDpcIsr;
-  if (within(hook::kDiskRead, hook::kDiskFlushIssued)) return part::kDisk;
-  if (id == hook::kHardFault) return part::kFaults;
-  if (id == hook::kReadyThread) return part::kReadyThreads;
-  if (within(hook::kSystemCallEnter, hook::kSystemCallExit)) return part::kSystemCalls;
-  return within(hook::kFileCreate, hook::kFileNotify) ? part::kFileIo : 0;
-}
 
 // Hands records to the tables that load their own events.
 class TableRouter {
@@ -68,33 +54,6 @@ class TableRouter {
   std::vector<Route> routes_;
 };
 
-// Finds the time that the events cover. In a ring each CPU's events begin at another time, so it
-// also finds the time from which all CPUs have theirs.
-class SpanFinder {
- public:
-  void Add(const etl::Record& record, TraceParts part) {
-    const bool is_steady = (part & (part::kSamples | part::kSwitches | part::kDpcIsr)) != 0;
-    TickSpan& span = is_steady ? steady_ : occasional_;
-    span = {std::min(span.begin, record.time), std::max(span.end, record.time)};
-    if (!is_steady) return;
-    if (record.cpu >= first_on_cpu_.size()) first_on_cpu_.resize(record.cpu + 1U, etl::kAfterTrace);
-    first_on_cpu_[record.cpu] = std::min(first_on_cpu_[record.cpu], record.time);
-  }
-
-  void Finish(Trace& trace) const {
-    trace.recorded = steady_.empty() ? occasional_ : steady_;
-    if (!trace.header.IsRing()) return;
-    for (const etl::Ticks first : first_on_cpu_) {
-      if (first != etl::kAfterTrace) trace.complete_from = std::max(trace.complete_from, first);
-    }
-  }
-
- private:
-  TickSpan steady_;
-  TickSpan occasional_;
-  std::vector<etl::Ticks> first_on_cpu_;
-};
-
 void WarnOfSourceDamage(Trace& trace) {
   const auto warn = [&](std::string_view flaw) {
     trace.warnings.push_back(fmt::format(
@@ -104,60 +63,144 @@ void WarnOfSourceDamage(Trace& trace) {
   if (trace.source_damage.corrupt) warn("damaged");
 }
 
+// Has all CPUs decode batches of buffers, and adds those to a trace in file order. Where a batch
+// ends depends on the file alone, so the result doesn't depend on the threads.
+class TraceLoader {
+ public:
+  // `lasting` is the part of the trace's bytes that stays in place until the end.
+  TraceLoader(Bytes front, std::uint64_t size, Bytes lasting, const LoadOptions& options)
+      : options_(options),
+        threads_(options.threads != 0 ? options.threads : ThreadsFor(size)),
+        reader_(front, size),
+        trace_{.header = reader_.header()},
+        cpu_(lasting, trace_, options.parts, identities_) {
+    for (unsigned slot = 0; slot < 2 * threads_; ++slot) {
+      slots_.push_back({reader_, DecodedBatch(lasting, options.parts)});
+    }
+  }
+
+  void Add(Bytes buffers) {
+    constexpr std::size_t kBatchBytes = 512 * kKiB;
+    reader_.Revisit(buffers, 0);
+    const auto take = [&](std::size_t slot) {
+      return reader_.HandOn(kBatchBytes, slots_[slot].reader, DecodedBatch::kTimeBefore);
+    };
+    const auto decode = [&](std::size_t slot) { slots_[slot].batch.Decode(slots_[slot].reader); };
+    const auto use = [&](std::size_t slot) {
+      Add(slots_[slot].batch);
+      while (slots_[slot].batch.has_more) {
+        decode(slot);
+        Add(slots_[slot].batch);
+      }
+      reader_.TakeBack(slots_[slot].reader);
+      bytes_done_ += slots_[slot].reader.handed().size();
+      if (options_.progress) options_.progress(bytes_done_);
+    };
+    Pipeline{take, decode, use}.Run(slots_.size(), threads_);
+  }
+
+  Trace Finish() {
+    slots_.clear();
+    trace_.warnings = reader_.Warnings();
+    WarnOfSourceDamage(trace_);
+    if (trace_.metadata.has_left_some_out()) {
+      trace_.warnings.emplace_back(
+          "the trace has far more schemas than any real one, so some events stay undecoded");
+    }
+    counter_.Finish();
+    spans_.Finish(trace_);
+    cpu_.NoteThreads();
+    identities_.Finish();
+    cpu_.Finish();
+    io_.Finish();
+    EstimateThinnedFlags(trace_);
+    wmi_.Finish();
+    router_.Finish();
+    return std::move(trace_);
+  }
+
+ private:
+  struct Slot {
+    etl::Reader reader;
+    DecodedBatch batch;
+  };
+
+  void Add(DecodedBatch& batch) {
+    GiveTimeBefore(batch.events);
+    GiveTimeBefore(batch.others);
+    if (batch.last_time != DecodedBatch::kTimeBefore) last_time_ = batch.last_time;
+    trace_.records += batch.records;
+    if (!batch.extent.empty()) {
+      trace_.extent.Include(batch.extent.begin);
+      trace_.extent.Include(batch.extent.end - 1);
+    }
+    spans_.Add(batch.spans);
+    counter_.Add(batch);
+    cpu_.Add(batch);
+    for (const etl::Record& record : batch.others) {
+      if (etl::IsPossibleTime(record.time)) AddRare(record);
+    }
+  }
+
+  template <typename Event>
+  void GiveTimeBefore(std::vector<Event>& events) const {
+    for (Event& event : events) {
+      if (event.time != DecodedBatch::kTimeBefore) return;
+      event.time = last_time_;
+    }
+  }
+
+  void AddRare(const etl::Record& record) {
+    if (PartOf(record.hook) == 0 && router_.Add(record)) spans_.Add(record, 0);
+    if (cpu_.Add(record) || io_.Add(record) || identities_.Add(record) || wmi_.Add(record)) return;
+    if (!trace_.metadata.Add(record)) AddDescription(record, trace_);
+  }
+
+  const LoadOptions& options_;
+  const unsigned threads_;
+  etl::Reader reader_;
+  Trace trace_;
+  EventCounter counter_{trace_};
+  IdentityLoader identities_{trace_};
+  CpuLoader cpu_;
+  IoLoader io_{trace_, options_.parts};
+  WmiLoader wmi_{trace_};
+  TableRouter router_{trace_, options_.parts};
+  SpanFinder spans_;
+  std::deque<Slot> slots_;
+  etl::Ticks last_time_ = 0;
+  std::uint64_t bytes_done_ = 0;
+};
+
 }  // namespace
 
 Trace LoadTrace(Bytes file, const LoadOptions& options) {
-  constexpr std::uint32_t kRecordsBetweenReports = 1 << 16;
-  etl::Reader reader(file);
-  Trace trace{.header = reader.header()};
-  EventCounter counter(trace);
-  IdentityLoader identities(trace);
-  CpuLoader cpu(file, trace, options.parts, identities);
-  IoLoader io(trace, options.parts);
-  WmiLoader wmi(trace);
-  TableRouter router(trace, options.parts);
-  SpanFinder spans;
+  TraceLoader loader(file, file.size(), file, options);
+  loader.Add(file);
+  return loader.Finish();
+}
 
-  while (const etl::Record* const record = reader.Next()) {
-    if (++trace.records % kRecordsBetweenReports == 0 && options.progress) {
-      options.progress(reader.buffer().data() - file.data());
-    }
-    if ((options.parts & part::kEvents) != 0) counter.Add(*record);
-    if (!etl::IsPossibleTime(record->time)) continue;
-    trace.extent.Include(record->time);
-    const TraceParts part = PartOf(record->hook);
-    if (part != 0 || router.Add(*record)) spans.Add(*record, part);
-    if (part != 0 && (part & options.parts) == 0) continue;
-    if (!cpu.Add(*record) && !io.Add(*record) && !identities.Add(*record) && !wmi.Add(*record)) {
-      if (!trace.metadata.Add(*record)) AddDescription(*record, trace);
-    }
-  }
-  trace.warnings = reader.Warnings();
-  WarnOfSourceDamage(trace);
-  if (trace.metadata.has_left_some_out()) {
-    trace.warnings.emplace_back(
-        "the trace has far more schemas than any real one, so some events stay undecoded");
-  }
-  counter.Finish();
-  spans.Finish(trace);
-  cpu.NoteThreads();
-  identities.Finish();
-  cpu.Finish();
-  io.Finish();
-  EstimateThinnedFlags(trace);
-  wmi.Finish();
-  router.Finish();
-  return trace;
+Trace LoadTrace(const std::function<void(const std::function<void(Bytes)>& sink)>& write,
+                std::uint64_t size, const LoadOptions& options) {
+  constexpr std::size_t kWindowBytes = 16 * kMiB;
+  std::optional<TraceLoader> loader;
+  std::vector<std::byte> window;
+  const auto load_window = [&] {
+    if (!loader) loader.emplace(window, size, Bytes(), options);
+    loader->Add(window);
+    window.clear();
+  };
+  write([&](Bytes buffers) {
+    if (!window.empty() && window.size() + buffers.size() > kWindowBytes) load_window();
+    window.insert(window.end(), buffers.begin(), buffers.end());
+  });
+  load_window();
+  return loader->Finish();
 }
 
 Trace LoadTrace(const Path& path, const LoadOptions& options) {
   const etl::TraceFile file(path);
-  const auto progress = [&](std::uint64_t bytes_done) {
-    file.ReleasePages();
-    if (options.progress) options.progress(bytes_done);
-  };
-  Trace trace =
-      InContext(ToUtf8(path), [&] { return LoadTrace(file.bytes(), {options.parts, progress}); });
+  Trace trace = InContext(ToUtf8(path), [&] { return LoadTrace(file.bytes(), options); });
   trace.warnings.insert(trace.warnings.end(), file.warnings().begin(), file.warnings().end());
   return trace;
 }

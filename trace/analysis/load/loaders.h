@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "trace/analysis/load/decoded_batch.h"
 #include "trace/analysis/load/keyed_names.h"
 #include "trace/analysis/load/sampler.h"
 #include "trace/analysis/load/stack_joiner.h"
@@ -35,7 +36,7 @@ void ResolveThreads(Events& events, Identities& identities) {
 class EventCounter {
  public:
   explicit EventCounter(Trace& trace) : trace_(trace) {}
-  void Add(const etl::Record& record);
+  void Add(DecodedBatch& batch);
 
   // Returns an index into Trace::event_kinds.
   std::uint32_t KindOf(const etl::Record& record);
@@ -95,6 +96,7 @@ class CpuLoader {
         identities_(identities),
         joiner_(trace.stacks, trace.samples),
         switches_(file, trace, parts) {}
+  void Add(DecodedBatch& batch);
   bool Add(const etl::Record& record);
 
   // Runs before the identities are finished, which uses up their events.
@@ -111,7 +113,6 @@ class CpuLoader {
     bool failed;
   };
 
-  bool AddRare(const etl::Record& record);
   void FinishIntervals();
   void FinishSystemCalls();
 
@@ -121,6 +122,8 @@ class CpuLoader {
   StackJoiner joiner_;
   SwitchLoader switches_;
   SamplerInterruptFinder sampler_;
+  EventsByCpu<DpcIsr> dpcs_;
+  EventsByCpu<DpcIsr> isrs_;
   std::vector<etl::IntervalEvent> intervals_;
   std::deque<EnterOrExit> system_calls_;
 };

@@ -31,10 +31,10 @@ etl::Ticks TicksIn(const Trace& trace, double milliseconds) {
 
 }  // namespace
 
-void SamplerInterruptFinder::Add(const etl::SampleEvent& sample, std::uint16_t cpu) {
+void SamplerInterruptFinder::Add(const Sample& sample) {
   if (sample.in_isr) return;  // It interrupted a device's ISR, and so lies inside that one too.
-  if (cpu >= times_by_cpu_.size()) times_by_cpu_.resize(cpu + 1U);
-  times_by_cpu_[cpu].push_back(sample.time);
+  if (sample.cpu >= times_by_cpu_.size()) times_by_cpu_.resize(sample.cpu + 1U);
+  times_by_cpu_[sample.cpu].push_back(sample.time);
   ++samples_;
 }
 

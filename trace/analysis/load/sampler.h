@@ -12,7 +12,7 @@ namespace perfrec {
 // an ordinary IRQ. Its routine and vector vary, so it is recognised by enclosing the samples.
 class SamplerInterruptFinder {
  public:
-  void Add(const etl::SampleEvent& sample, std::uint16_t cpu);
+  void Add(const Sample& sample);
 
   // Sets DpcIsr::is_sampler. The ISRs must be in order, and the identities known.
   void Mark(Trace& trace);

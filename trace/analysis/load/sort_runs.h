@@ -5,8 +5,12 @@
 #include <deque>
 #include <functional>
 #include <iterator>
+#include <map>
+#include <span>
 #include <utility>
 #include <vector>
+
+#include "common/base/sift_down.h"
 
 namespace perfrec {
 
@@ -43,22 +47,59 @@ void SortRuns(std::deque<Event>& events, Key key) {
   const auto later = [&](const std::deque<Event>* a, const std::deque<Event>* b) {
     return a < b ? before(b->front(), a->front()) : !before(a->front(), b->front());
   };
+  // The heap has only the runs that have begun, which are about one for each CPU.
+  std::vector<std::deque<Event>*> waiting;
+  for (std::deque<Event>& run : runs) waiting.push_back(&run);
+  std::ranges::sort(waiting, [&](const auto* a, const auto* b) { return a != b && later(a, b); });
   std::vector<std::deque<Event>*> heap;
-  for (std::deque<Event>& run : runs) heap.push_back(&run);
-  std::ranges::make_heap(heap, later);
-  while (!heap.empty()) {
-    std::ranges::pop_heap(heap, later);
-    std::deque<Event>* const run = heap.back();
-    do {
-      events.push_back(run->front());
-      run->pop_front();
-    } while (!run->empty() && (heap.size() == 1 || !later(run, heap.front())));
-    if (run->empty()) {
-      heap.pop_back();
-    } else {
+  while (!heap.empty() || !waiting.empty()) {
+    if (heap.empty() || (!waiting.empty() && later(heap.front(), waiting.back()))) {
+      heap.push_back(waiting.back());
+      waiting.pop_back();
       std::ranges::push_heap(heap, later);
+      continue;
     }
+    events.push_back(heap.front()->front());
+    heap.front()->pop_front();
+    if (heap.front()->empty()) {
+      heap.front() = heap.back();
+      heap.pop_back();
+    }
+    SiftDown(heap, later);
   }
 }
+
+// Gathers events that are to be sorted by CPU and time, which this way takes no comparing.
+template <typename Event>
+class EventsByCpu {
+ public:
+  void Add(std::span<const Event> events) {
+    for (auto run = events.begin(); run != events.end();) {
+      const auto cpu = static_cast<std::uint16_t>(run->cpu);
+      const auto end =
+          std::find_if(run, events.end(), [cpu](const Event& e) { return e.cpu != cpu; });
+      std::deque<Event>& list = lists_[cpu];
+      list.insert(list.end(), std::exchange(run, end), end);
+    }
+  }
+
+  std::deque<Event> TakeSorted() {
+    constexpr std::ptrdiff_t kMovedAtOnce = 4096;
+    std::deque<Event> all;
+    for (auto& [cpu, list] : lists_) {
+      SortRuns(list, &Event::time);
+      if (all.empty()) all.swap(list);
+      while (!list.empty()) {
+        const auto end = list.begin() + std::min(kMovedAtOnce, std::ssize(list));
+        all.insert(all.end(), list.begin(), end);
+        list.erase(list.begin(), end);
+      }
+    }
+    return all;
+  }
+
+ private:
+  std::map<std::uint16_t, std::deque<Event>> lists_;
+};
 
 }  // namespace perfrec

@@ -15,48 +15,25 @@ constexpr std::uint64_t kLongestDeferralSeconds = 5;
 
 }  // namespace
 
-StackJoiner::Halves StackJoiner::Split(const etl::StackEvent& event, const etl::Record& record) {
-  frames_.resize(event.frames.size() / record.pointer_size);
-  ByteCursor in(event.frames);
-  for (std::uint64_t& frame : frames_) frame = etl::ReadPointer(in, record);
-  const auto user = std::ranges::find_if_not(frames_, [&](std::uint64_t frame) {
-    return etl::IsKernelAddress(frame, record.pointer_size);
-  });
-  return {pool_.Intern({frames_.begin(), user}), pool_.Intern({user, frames_.end()})};
+void StackJoiner::Add(SampleBatch& batch) {
+  batch.MoveStacksTo(pool_);
+  samples_.insert(samples_.end(), batch.samples.begin(), batch.samples.end());
+  parts_.insert(parts_.end(), batch.parts.begin(), batch.parts.end());
+  definitions_.insert(definitions_.end(), batch.definitions.begin(), batch.definitions.end());
 }
 
-void StackJoiner::AddStack(const etl::StackEvent& event, const etl::Record& record) {
-  if (event.hook == etl::hook::kStackKeyEvicted || event.hook == etl::hook::kStackKeyRundown) {
-    definitions_.push_back({event.key, event.time, Split(event, record)});
-    return;
-  }
-  if (event.hook != etl::hook::kStack) {
-    parts_.push_back({event.time, event.owner_time, event.key, event.tid, record.cpu, true});
-    return;
-  }
-  const Halves halves = Split(event, record);
-  Sample* const last = samples_.empty() ? nullptr : &samples_.back();
-  if (last != nullptr && last->time == event.owner_time && last->thread == event.tid &&
-      last->cpu == record.cpu && last->kernel_stack == kNoStack && last->user_stack == kNoStack) {
-    last->kernel_stack = halves.kernel;
-    last->user_stack = halves.user;
-  } else {
-    parts_.push_back({event.time, event.owner_time, std::bit_cast<std::uint64_t>(halves), event.tid,
-                      record.cpu, false});
-  }
-}
-
-StackJoiner::Halves StackJoiner::Resolve(const Part& part) const {
-  if (!part.by_key) return std::bit_cast<Halves>(part.key_or_halves);
+StackHalves StackJoiner::Resolve(const StackPart& part) const {
+  if (!part.by_key) return std::bit_cast<StackHalves>(part.key_or_halves);
   // A key is defined after its uses, and may then be used for another stack.
   const std::uint64_t key = part.key_or_halves;
   const auto definition =
       std::ranges::lower_bound(definitions_, std::pair(key, part.time), {},
-                               [](const Definition& d) { return std::pair(d.key, d.time); });
-  return definition != definitions_.end() && definition->key == key ? definition->halves : Halves{};
+                               [](const StackDefinition& d) { return std::pair(d.key, d.time); });
+  return definition != definitions_.end() && definition->key == key ? definition->halves
+                                                                    : StackHalves{};
 }
 
-StackOwner StackJoiner::FindSample(const Part& part, std::size_t hint) {
+StackOwner StackJoiner::FindSample(const StackPart& part, std::size_t hint) {
   // One moment has at most a sample for each CPU; the limit is for files that claim otherwise.
   constexpr std::ptrdiff_t kMostAtOnce = 2048;
   // The owner is nearly always one of the latest samples.
@@ -77,7 +54,8 @@ StackOwner StackJoiner::FindSample(const Part& part, std::size_t hint) {
 }
 
 // The events of one system call share a single user half, which names only one of them.
-void StackJoiner::ShareUserHalf(Halves halves, const StackOwner& owner, const StackOrigin& origin) {
+void StackJoiner::ShareUserHalf(StackHalves halves, const StackOwner& owner,
+                                const StackOrigin& origin) {
   if (origin.tid == 0 || (halves.kernel == kNoStack && halves.user == kNoStack)) return;
   std::vector<StackOwner>& waiting = awaiting_user_half_[origin.tid];
   if (halves.user == kNoStack) {
@@ -93,8 +71,8 @@ void StackJoiner::ShareUserHalf(Halves halves, const StackOwner& owner, const St
   waiting.clear();
 }
 
-void StackJoiner::Join(const Part& part, std::size_t hint, WaitStackOwners* wait_owners) {
-  const Halves halves = Resolve(part);
+void StackJoiner::Join(const StackPart& part, std::size_t hint, WaitStackOwners* wait_owners) {
+  const StackHalves halves = Resolve(part);
   const StackOrigin origin{part.time, part.owner_time, part.tid, part.cpu};
   StackOwner owner = FindSample(part, hint);
   // A sample, a switch and a wake-up may share one tick of the clock.
@@ -110,10 +88,15 @@ void StackJoiner::Finish(const etl::LogHeader& header, Identities& identities,
                          WaitStackOwners* wait_owners) {
   longest_deferral_ = static_cast<etl::Ticks>(kLongestDeferralSeconds * header.ticks_per_second);
   SortRuns(samples_, &Sample::time);
-  SortRuns(parts_, &Part::time);
+  SortRuns(parts_, &StackPart::time);
   std::ranges::stable_sort(definitions_, {},
-                           [](const Definition& d) { return std::pair(d.key, d.time); });
+                           [](const StackDefinition& d) { return std::pair(d.key, d.time); });
 
+  if (pool_.size() > 1 || !parts_.empty()) JoinAll(wait_owners);
+  for (Sample& sample : samples_) sample.thread = identities.ThreadAt(sample.thread, sample.time);
+}
+
+void StackJoiner::JoinAll(WaitStackOwners* wait_owners) {
   std::size_t seen = 0;
   const auto join_parts_before = [&](etl::Ticks time) {
     for (; !parts_.empty() && parts_.front().time < time; parts_.pop_front()) {
@@ -127,7 +110,6 @@ void StackJoiner::Finish(const etl::LogHeader& header, Identities& identities,
     ++seen;
   }
   join_parts_before(etl::kAfterTrace);
-  for (Sample& sample : samples_) sample.thread = identities.ThreadAt(sample.thread, sample.time);
 }
 
 }  // namespace perfrec

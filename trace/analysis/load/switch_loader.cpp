@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "trace/analysis/load/loaders.h"
-#include "trace/analysis/load/sort_runs.h"
 #include "trace/etl/possible_time.h"
 #include "trace/etl/switch_batch.h"
 
@@ -35,28 +34,39 @@ CSwitch SwitchOf(const etl::CSwitchEvent& event, const etl::Record& record) {
 
 }  // namespace
 
-void SwitchLoader::AddOwn(const etl::Record& record) {
-  if (!KeepsOnlyLatest()) return Decode(record);
-  latest_.Add(record,
-              record.hook == etl::hook::kSwitchBatch ? EstimateSwitchesIn(record.payload) : 1);
+void SchedulerBatch::Postpone(const etl::Record& record) {
+  undecoded.Add(record,
+                record.hook == etl::hook::kSwitchBatch ? EstimateSwitchesIn(record.payload) : 1);
+}
+
+void SchedulerBatch::Decode(const etl::Record& record, std::uint32_t os_build) {
+  if (const auto event = etl::DecodeSwitch(record)) {
+    switches.push_back(SwitchOf(*event, record));
+  } else if (const auto ready = etl::DecodeReady(record)) {
+    ready_threads.push_back({ready->time, ready->tid,
+                             ready->waker_tid.value_or(Identities::kUnknownTid), record.cpu,
+                             ready->from_dpc});
+  } else {
+    for (const etl::CSwitchEvent& each : etl::DecodeSwitchBatch(record, os_build)) {
+      if (etl::IsPossibleTime(each.time)) switches.push_back(SwitchOf(each, record));
+    }
+  }
+}
+
+void SwitchLoader::Add(SchedulerBatch& batch) {
+  AddDecoded(batch);
+  latest_.Take(batch.undecoded);
   if (latest_.events() < next_check_) return;
   // The samples that are still to come will raise the limit, so this leaves room.
   latest_.Keep(2 * MostKept());
   next_check_ = 3 * MostKept();
 }
 
-void SwitchLoader::Decode(const etl::Record& record) {
-  if (const auto event = etl::DecodeSwitch(record)) {
-    trace_.switches.push_back(SwitchOf(*event, record));
-  } else if (const auto ready = etl::DecodeReady(record)) {
-    trace_.ready_threads.push_back({ready->time, ready->tid,
-                                    ready->waker_tid.value_or(Identities::kUnknownTid), record.cpu,
-                                    ready->from_dpc});
-  } else {
-    for (const etl::CSwitchEvent& each : etl::DecodeSwitchBatch(record, trace_.header.os_build)) {
-      if (etl::IsPossibleTime(each.time)) trace_.switches.push_back(SwitchOf(each, record));
-    }
-  }
+void SwitchLoader::AddDecoded(SchedulerBatch& batch) {
+  switches_.Add(batch.switches);
+  ready_threads_.Add(batch.ready_threads);
+  batch.switches.clear();
+  batch.ready_threads.clear();
 }
 
 std::size_t SwitchLoader::MostKept() const {
@@ -66,7 +76,13 @@ std::size_t SwitchLoader::MostKept() const {
 
 void SwitchLoader::DecodeLatest() {
   latest_.Keep(MostKept());
-  latest_.ForEach([this](const etl::Record& record) { Decode(record); });
+  SchedulerBatch batch({});
+  latest_.ForEach([&](const etl::Record& record) {
+    constexpr std::size_t kDecodedAtOnce = 4096;
+    batch.Decode(record, trace_.header.os_build);
+    if (batch.switches.size() + batch.ready_threads.size() >= kDecodedAtOnce) AddDecoded(batch);
+  });
+  AddDecoded(batch);
   if (latest_.complete_from() == etl::kBeforeTrace) return;
   for (const char* const flag : {"CSWITCH", "DISPATCHER"}) {
     etl::Ticks& from =
@@ -93,10 +109,9 @@ void SwitchLoader::AddThreads(const std::vector<etl::ThreadEvent>& events) {
 }
 
 void SwitchLoader::Sort() {
-  if (KeepsOnlyLatest()) DecodeLatest();
-  std::deque<CSwitch>& switches = trace_.switches;
-  SortRuns(switches, kByCpuAndTime);
-  SortRuns(trace_.ready_threads, kByCpuAndTime);
+  DecodeLatest();
+  std::deque<CSwitch>& switches = trace_.switches = switches_.TakeSorted();
+  trace_.ready_threads = ready_threads_.TakeSorted();
   for (auto cswitch = switches.begin(); cswitch != switches.end(); ++cswitch) {
     if (!cswitch->from_batch) continue;
     const auto next = std::next(cswitch);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "trace/analysis/call_stacks.h"
 #include "trace/analysis/tables/all_tables.h"
@@ -7,21 +8,33 @@
 namespace perfrec::tables {
 namespace {
 
-double WeightMsSince(etl::Ticks from, const Trace& trace, Rows rows) {
-  double sum = 0;
-  for (const RowIndex row : rows) {
-    const Sample& sample = trace.samples[row];
-    if (sample.time >= from) sum += trace.WeightMs(sample);
+// The samples are in time order, so with a single interval the rows' numbers tell enough.
+template <typename SomeRows>
+double WeightMsSince(RowIndex first, const Trace& trace, const SomeRows& rows) {
+  const auto counts = [first](RowIndex row) { return row >= first; };
+  if (trace.intervals.size() == 1) {
+    return static_cast<double>(std::ranges::count_if(rows, counts)) *
+           trace.intervals[0].milliseconds;
   }
+  double sum = 0;
+  for (const RowIndex row : rows) sum += counts(row) ? trace.WeightMs(trace.samples[row]) : 0;
   return sum;
+}
+
+RowIndex FirstRowFrom(etl::Ticks time, const std::deque<Sample>& samples) {
+  return static_cast<RowIndex>(std::ranges::lower_bound(samples, time, {}, &Sample::time) -
+                               samples.begin());
 }
 
 struct SampleList {
   const std::deque<Sample>& samples;
-  etl::Ticks complete_from;
+  RowIndex first_complete;
   mutable CallStacks stacks;
   mutable TickSpan weighed;
   mutable double whole_ms = 0;  // This weight is 100% of `weighed`.
+  // Both a row's module and its function need its location.
+  mutable RowIndex located_row = UINT32_MAX;
+  mutable Location location;
 
   const Sample& operator[](RowIndex row) const { return samples[row]; }
 };
@@ -30,9 +43,12 @@ using SampleReader = RowReader<SampleList>;
 
 void OpenSamples(Table& table) {
   const Trace& trace = table.trace;
-  table.rows = RowsInRange(trace.samples, table.range);
+  const RowIndex first = FirstRowFrom(table.range.begin, trace.samples);
+  table.rows.resize(std::max(FirstRowFrom(table.range.end, trace.samples), first) - first);
+  std::iota(table.rows.begin(), table.rows.end(), first);
   table.events = std::make_shared<SampleList>(
-      SampleList{trace.samples, trace.CompleteFrom(table.type.flag), CallStacks(trace)});
+      SampleList{trace.samples, FirstRowFrom(trace.CompleteFrom(table.type.flag), trace.samples),
+                 CallStacks(trace)});
 }
 
 // The samples of some processes may have been filtered out, so shares are of the sampled time. A
@@ -41,14 +57,17 @@ double WholeMs(const Table& table) {
   const SampleList& list = SampleReader::ListOf(table);
   const TickSpan& range = table.range;
   if (list.weighed.begin == range.begin && list.weighed.end == range.end) return list.whole_ms;
-  double held_ms = 0;
-  for (auto sample = std::ranges::lower_bound(
-           list.samples, std::max(range.begin, list.complete_from), {}, &Sample::time);
-       sample != list.samples.end() && sample->time < range.end; ++sample) {
-    held_ms += table.trace.WeightMs(*sample);
-  }
+  const RowIndex first = std::max(FirstRowFrom(range.begin, list.samples), list.first_complete);
+  const RowIndex end = std::max(FirstRowFrom(range.end, list.samples), first);
+  const double held_ms = WeightMsSince(first, table.trace, std::views::iota(first, end));
   list.weighed = range;
   return list.whole_ms = std::max(table.trace.SampledCpuMs(range), held_ms);
+}
+
+Location LocationOfSample(const Table& table, RowIndex row) {
+  const SampleList& list = SampleReader::ListOf(table);
+  if (std::exchange(list.located_row, row) != row) list.location = table.trace.Locate(list[row]);
+  return list.location;
 }
 
 bool IsKernelSample(const Table& table, const Sample& sample) {
@@ -68,14 +87,12 @@ Cell StackLabel(const Table& table, const Sample& sample) {
   return stack.frames.empty() ? Cell() : std::move(stack);
 }
 
-Cell WeightMs(const Table& table, Rows rows) {
-  return WeightMsSince(etl::kBeforeTrace, table.trace, rows);
-}
+Cell WeightMs(const Table& table, Rows rows) { return WeightMsSince(0, table.trace, rows); }
 
 Cell WeightPercent(const Table& table, Rows rows) {
   const double whole_ms = WholeMs(table);
   if (whole_ms <= 0) return {};
-  return 100 * WeightMsSince(SampleReader::ListOf(table).complete_from, table.trace, rows) /
+  return 100 * WeightMsSince(SampleReader::ListOf(table).first_complete, table.trace, rows) /
          whole_ms;
 }
 
@@ -83,9 +100,6 @@ Cell WeightPercent(const Table& table, Rows rows) {
 
 TableType Samples() {
   const SampleReader sample;
-  const auto location = [](const Table& table, const Sample& each) {
-    return table.trace.Locate(each);
-  };
   return {.name = "samples",
           .summary = "CPU samples: what the CPUs were running",
           .flag = "PROFILE",
@@ -94,7 +108,7 @@ TableType Samples() {
           .columns = Concatenate({NumberColumn("cpu", sample(&Sample::cpu)),
                                   ThreadColumns(sample(&Sample::thread)),
                                   LabelColumn("mode", sample(IsKernelSample), sample(ModeLabel)),
-                                  CodeColumns(sample(location)),
+                                  CodeColumns(LocationOfSample),
                                   LabelColumn("stack", sample(StackIdentity), sample(StackLabel))}),
           .measures = {Count("samples", "Samples"),
                        {.name = "weight_ms",

@@ -1,7 +1,6 @@
 // Much of a CPU's time in DPCs, or in ISRs.
 
 #include <ranges>
-#include <unordered_map>
 
 #include "trace/diagnosis/blame/dpc_isr_blame.h"
 #include "trace/diagnosis/words.h"
@@ -36,23 +35,24 @@ using Runs = std::vector<const DpcIsr*>;
 // Gives the runs of each module's routines, the busiest module's first.
 std::vector<Runs> RunsByModule(const Context& context, const DpcOrIsr& kind,
                                const TickSpan& complete) {
-  std::unordered_map<std::uint64_t, std::size_t> of_routine;
-  std::map<const Module*, std::size_t> of_module;
+  NumberCache of_routine;
+  std::map<const Module*, std::uint32_t> of_module;
   std::vector<Runs> runs;
-  Tally<std::size_t> ticks;
+  std::vector<double> sums;
   for (const DpcIsr& run : kind.events) {
     if (run.is_sampler || !complete.Contains(run.time)) continue;
-    const auto [slot, is_new] = of_routine.try_emplace(run.routine);
-    if (is_new) {
-      slot->second =
-          of_module
-              .try_emplace(context.trace.LocateInKernel(run.routine, run.time).module, runs.size())
-              .first->second;
-    }
-    runs.resize(of_module.size());
-    runs[slot->second].push_back(&run);
-    ticks[slot->second] += static_cast<double>(run.duration);
+    const std::uint32_t index = of_routine.Get(run.routine, [&] {
+      const Module* const module = context.trace.LocateInKernel(run.routine, run.time).module;
+      const std::uint32_t place = of_module.try_emplace(module, runs.size()).first->second;
+      runs.resize(of_module.size());
+      sums.resize(of_module.size());
+      return place;
+    });
+    runs[index].push_back(&run);
+    sums[index] += static_cast<double>(run.duration);
   }
+  Tally<std::size_t> ticks;
+  for (std::size_t index = 0; index < sums.size(); ++index) ticks[index] = sums[index];
   std::vector<Runs> busiest;
   for (const Share<std::size_t>& each : Ranked(ticks) | std::views::take(kMostModulesFollowed)) {
     busiest.push_back(std::move(runs[each.key]));

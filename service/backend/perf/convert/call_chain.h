@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <optional>
-#include <vector>
+#include <span>
 
 #include "service/backend/perf/convert/process_history.h"
 
@@ -15,11 +16,14 @@ class CallChain {
   // A record without a chain gives no frames.
   void Read(const PerfRecord& record);
 
-  const std::vector<std::uint64_t>& frames() const { return frames_; }  // Leaf first.
+  std::span<const std::uint64_t> frames() const { return {frames_.data(), size_}; }  // Leaf first.
   bool Passes(const std::optional<Function>& function) const;
 
   // Notes the address, so that the capture names its function. Returns false if it is not in code.
   bool Hit(std::uint32_t pid, std::uint64_t address, etl::Ticks time);
+
+  // From now on, all addresses are ones that have been noted.
+  void StopNoting() { is_noting_ = false; }
 
   // Writes the chain that was last read, as the stack of that task's event at `time`.
   void Write(TaskId task, etl::Ticks time, etl::EventList& out);
@@ -32,7 +36,9 @@ class CallChain {
  private:
   ProcessHistory& history_;
   CodeCatalog& catalog_;
-  std::vector<std::uint64_t> frames_;
+  std::array<std::uint64_t, 192> frames_{};  // ETW has the same limit.
+  std::uint32_t size_ = 0;
+  bool is_noting_ = true;
 };
 
 inline bool InKernel(std::uint64_t address) { return address >> 63 != 0; }

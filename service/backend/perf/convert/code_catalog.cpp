@@ -62,19 +62,16 @@ UserCode& CodeCatalog::Intern(const CodeMapping& mapping, std::uint32_t pid) {
   return code;
 }
 
-std::uint64_t CodeCatalog::SoftirqRoutine(std::uint32_t vector) {
-  std::uint64_t& routine = softirq_routines_[vector];
-  if (routine != 0) return routine;
-  const std::vector<std::string> names = vector < kSoftirqHandlers.size()
-                                             ? Split(kSoftirqHandlers[vector], ' ')
-                                             : std::vector{fmt::format("softirq {}", vector)};
+std::uint64_t CodeCatalog::FindSoftirqRoutine(std::uint32_t vector) {
+  if (vector >= kSoftirqHandlers.size()) return InterruptRoutine(fmt::format("softirq {}", vector));
+  const std::vector<std::string> names = Split(kSoftirqHandlers[vector], ' ');
   for (const std::string& name : names) {
     if (const std::optional<Function> handler = kernel_.FunctionNamed(name)) {
       HitKernel(handler->start);
-      return routine = handler->start;
+      return handler->start;
     }
   }
-  return routine = InterruptRoutine(names.front());
+  return InterruptRoutine(names.front());
 }
 
 std::uint64_t CodeCatalog::SystemCallRoutine(std::int64_t number, bool is_32_bit) {

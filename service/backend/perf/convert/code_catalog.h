@@ -41,7 +41,11 @@ class CodeCatalog {
   }
 
   // The tracepoints give a number or a name where ETW has an address.
-  std::uint64_t SoftirqRoutine(std::uint32_t vector);
+  std::uint64_t SoftirqRoutine(std::uint32_t vector) {
+    if (vector >= softirq_routines_.size()) return FindSoftirqRoutine(vector);
+    std::uint64_t& routine = softirq_routines_[vector];
+    return routine != 0 ? routine : routine = FindSoftirqRoutine(vector);
+  }
   std::uint64_t InterruptRoutine(std::string_view name) { return interrupts_.Routine(name); }
   std::uint64_t SystemCallRoutine(std::int64_t number, bool is_32_bit);
 
@@ -58,13 +62,14 @@ class CodeCatalog {
     std::uint64_t Routine(std::string_view routine);
   };
 
+  std::uint64_t FindSoftirqRoutine(std::uint32_t vector);
   void WriteUserFunctions(const UserCode& code, etl::Ticks time, etl::EventList& out) const;
 
   KernelSymbols kernel_;
   std::string kernel_build_id_;
   std::array<std::uint64_t, 4096> recent_{};
   std::unordered_set<std::uint64_t> kernel_hits_;
-  std::map<std::uint32_t, std::uint64_t> softirq_routines_;
+  std::array<std::uint64_t, 10> softirq_routines_{};  // The kernel has this many.
   std::unordered_map<std::int64_t, std::uint64_t> system_call_routines_;
   MadeUpImage interrupts_{"[irq]", 0xF000'0000'0000'0000};
   MadeUpImage system_calls_{"[syscall]", 0xF100'0000'0000'0000};

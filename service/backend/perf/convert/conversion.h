@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "service/backend/perf/convert/call_chain.h"
@@ -8,6 +9,9 @@
 #include "trace/etl/perfrec_events.h"
 
 namespace perfrec {
+
+// Converts one CPU's ring of one lane. It gets each piece once, and in order.
+using PieceConverter = std::function<void(std::size_t piece, etl::EventList& out)>;
 
 // What the converters of all kinds of event share.
 struct Conversion {
@@ -20,7 +24,8 @@ struct Conversion {
         history(raw, records, catalog),
         files(raw, records),
         chain(history, catalog),
-        paired(records.cpus()) {
+        paired(records.cpus()),
+        outsider_samples(records.cpus()) {
     for (std::size_t lane = 0; lane < kLaneCount; ++lane) {
       const auto names = KernelFlagNames(FlagsOf(static_cast<Lane>(lane), machine.flags));
       stops[lane] = machine.pauses;
@@ -62,6 +67,8 @@ struct Conversion {
 
   // For each CPU, the events that took the records of several CPUs to make.
   std::vector<etl::EventList> paired;
+  // For each CPU, the times at which it was seen to run a task of another pid namespace.
+  std::vector<std::vector<etl::Ticks>> outsider_samples;
   std::array<std::vector<etl::Ticks>, kLaneCount> stops;
 };
 

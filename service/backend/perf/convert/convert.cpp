@@ -1,15 +1,16 @@
 #include "service/backend/perf/convert/convert.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/base/units.h"
 #include "service/backend/perf/convert/blocked_stacks.h"
-#include "service/backend/perf/convert/cpu_events.h"
 #include "service/backend/perf/convert/disk_events.h"
 #include "service/backend/perf/convert/file_events.h"
+#include "service/backend/perf/convert/interrupt_events.h"
 #include "service/backend/perf/convert/network_events.h"
-#include "service/backend/perf/convert/packed_records.h"
 #include "service/backend/perf/convert/process_events.h"
+#include "service/backend/perf/convert/sample_events.h"
 #include "service/backend/perf/convert/switch_events.h"
 #include "service/backend/perf/convert/thread_events.h"
 #include "trace/etl/writer.h"
@@ -78,6 +79,50 @@ void WriteCoverage(const RawSnapshot& raw, const SnapshotRecords& records, const
   }
 }
 
+// The lanes that are converted piece by piece, since they hold nearly all of a ring's bytes.
+class LaneConverters {
+ public:
+  explicit LaneConverters(Conversion& conversion) : conversion_(conversion) {}
+
+  // The file begins with the tasks and the code that its events mention. So this converts the CPU's
+  // lanes once to note those, and returns them ready to be converted again as they are written.
+  std::vector<etl::RecordPieces> Rehearse(std::uint16_t cpu) {
+    std::vector<etl::RecordPieces> lanes;
+    const auto add = [&](Lane lane, const PieceConverter& converter) {
+      lanes.push_back({EarliestTimes(conversion_.records.of(lane, cpu), converter), converter});
+    };
+    add(Lane::kSamples, samples_.For(cpu));
+    add(Lane::kSwitches, switches_.For(cpu));
+    add(Lane::kInterrupts, InterruptConverter(conversion_, cpu));
+    add(Lane::kFaults, threads_.HardFaults(cpu));
+    add(Lane::kSoftFaults, threads_.SoftFaults(cpu));
+    add(Lane::kSystemCalls, threads_.SystemCalls(cpu));
+    add(Lane::kWakeups, threads_.Wakeups(cpu));
+    return lanes;
+  }
+
+ private:
+  // It runs a copy of the converter. The times never fall, so that the pieces are read in order.
+  std::vector<etl::Ticks> EarliestTimes(const LaneRecords& records, PieceConverter convert) {
+    std::vector<etl::Ticks> times(records.pieces(), etl::kAfterTrace);
+    for (std::size_t piece = 0; piece < times.size(); ++piece) {
+      events_.Clear();
+      convert(piece, events_);
+      for (std::size_t i = 0; i < events_.size(); ++i) {
+        times[piece] = std::min(times[piece], events_.TimeAt(i));
+      }
+    }
+    std::partial_sum(times.rbegin(), times.rend(), times.rbegin(), std::ranges::min);
+    return times;
+  }
+
+  Conversion& conversion_;
+  SampleConverter samples_{conversion_};
+  SwitchConverter switches_{conversion_};
+  ThreadEventConverter threads_{conversion_};
+  etl::EventList events_;
+};
+
 }  // namespace
 
 std::vector<std::string> ConvertToEtl(const RawSnapshot& raw, const etl::CaptureContext& context,
@@ -91,48 +136,22 @@ std::vector<std::string> ConvertToEtl(const RawSnapshot& raw, const etl::Capture
   const std::vector<etl::DiskConfigEvent> disks = ConvertDiskEvents(conversion);
   ConvertFileEvents(conversion);
   ConvertNetworkEvents(conversion);
-  CpuEventConverter cpu_events(conversion);
-  SwitchConverter switches(conversion);
-  ThreadEventConverter thread_events(conversion);
-
-  etl::Writer writer(file, HeaderOf(machine, span), GroupMasksOf(machine.flags)[0]);
-  etl::EventList events;
-  const auto convert = [&](std::uint16_t cpu) {
-    const auto release_pages = [&raw] {
-      if (raw.lanes_file) raw.lanes_file->ReleasePages();
-    };
-    events.Clear();
-    // A sample gives two events, and no other record more than one.
-    events.Reserve(2 * records.of(Lane::kSamples, cpu).size() + kFewestPlainSwitches +
-                   records.of(Lane::kInterrupts, cpu).packed().size() / sizeof(PackedInterrupt));
-    release_pages();
-    const std::vector<etl::Ticks> outsider_samples = cpu_events.ConvertSamples(cpu, events);
-    release_pages();
-    switches.Convert(cpu, outsider_samples, events);
-    release_pages();
-    cpu_events.ConvertInterrupts(cpu, events);
-    release_pages();
-    thread_events.Convert(cpu, events);
-    const etl::EventList paired = std::move(conversion.paired[cpu]);
-    for (std::size_t i = 0; i < paired.size(); ++i)
-      events.Add(paired.TimeAt(i), paired.RecordAt(i));
-  };
-  for (std::uint16_t cpu = 1; cpu < records.cpus(); ++cpu) {
-    convert(cpu);
-    writer.WriteCpu(cpu, events);
-  }
-
-  // CPU 0 comes last, because it also holds the descriptions of all that the events mention.
-  convert(0);
+  LaneConverters converters(conversion);
+  std::vector<std::vector<etl::RecordPieces>> lanes;
+  for (std::uint16_t cpu = 0; cpu < records.cpus(); ++cpu)
+    lanes.push_back(converters.Rehearse(cpu));
+  etl::EventList notes;
   for (const etl::MarkEvent& mark : raw.marks) {
-    if (span.Contains(mark.time)) Encode(mark, events);
+    if (span.Contains(mark.time)) Encode(mark, notes);
   }
-  if (is_trimmed) Encode(etl::MarkEvent{span.start, etl::kTrimmedMark}, events);
+  if (is_trimmed) Encode(etl::MarkEvent{span.start, etl::kTrimmedMark}, notes);
   for (const etl::WindowEvent& window : raw.windows) {
-    if (window.until > span.start) Encode(span.end, window, events);
+    if (window.until > span.start) Encode(span.end, window, notes);
   }
-  ConvertBlockedStacks(raw.thread_stacks, conversion, events);
-  const std::size_t recorded = events.size();
+  ConvertBlockedStacks(raw.thread_stacks, conversion, notes);
+  conversion.chain.StopNoting();
+
+  etl::EventList events;
   WriteProcessEvents(conversion.history, span, machine.flags, events);
   if ((machine.flags & flag::kLoader) != 0) {
     conversion.catalog.WriteKernelImages(span, events);
@@ -147,8 +166,15 @@ std::vector<std::string> ConvertToEtl(const RawSnapshot& raw, const etl::Capture
          events);
   for (const etl::DiskConfigEvent& event : disks) Encode(event, events);
   Encode(span.end, context, machine.os, events);
-  events.MoveToFront(recorded);
-  writer.WriteCpu(0, events);
+
+  // Among events of equal time, the descriptions come before what mentions them.
+  etl::Writer writer(file, HeaderOf(machine, span), GroupMasksOf(machine.flags)[0]);
+  writer.Add(0, std::move(events));
+  for (std::uint16_t cpu = 0; cpu < records.cpus(); ++cpu) {
+    for (etl::RecordPieces& lane : lanes[cpu]) writer.Add(cpu, std::move(lane));
+    writer.Add(cpu, std::move(conversion.paired[cpu]));
+  }
+  writer.Add(0, std::move(notes));
   writer.Finish();
   return raw.problems;
 }

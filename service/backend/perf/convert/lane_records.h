@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "common/base/byte_cursor.h"
+#include "common/base/pages_read.h"
+#include "service/backend/perf/packed/format.h"
 #include "service/backend/perf/snapshot_files.h"
 #include "trace/etl/format.h"
 
@@ -38,27 +40,41 @@ inline std::uint32_t StatusOf(std::int64_t result) {
   return result < 0 && result >= kLowestError ? static_cast<std::uint32_t>(result) : 0;
 }
 
-// The whole records of one saved ring, oldest first.
+// The whole records of one saved ring, in pieces of a few KiB. The oldest come first.
 class LaneRecords {
  public:
   LaneRecords() = default;
-  explicit LaneRecords(const SavedLane& saved);
 
-  std::size_t size() const { return offsets_.size(); }
+  // It is for one thread at a time, which `pages` has to outlive.
+  LaneRecords(const SavedLane& saved, PagesRead& pages);
+
+  std::size_t pieces() const {
+    return saved_.packed ? saved_.records.size() / kPackedBlockBytes : ends_.size();
+  }
   std::optional<etl::Ticks> OldestTime() const;
-
-  // Returns the blocks of a lane that eBPF wrote. Such a lane has no perf records.
-  Bytes packed() const { return saved_.packed ? saved_.records : Bytes(); }
 
   // The time from which the ring has lost nothing.
   etl::Ticks CompleteFrom() const;
 
+  // A lane that eBPF wrote has blocks, and any other has perf records. For the other kind of lane,
+  // these give nothing.
+  std::size_t packed_bytes() const { return saved_.packed ? saved_.records.size() : 0; }
+  Bytes PackedBlock(std::size_t piece) const;
+
+  template <typename Visit>
+  void ForEachIn(std::size_t piece, Visit visit) const {
+    const std::vector<std::uint32_t> offsets = OffsetsIn(piece);
+    for (const std::uint32_t offset : std::views::reverse(offsets)) visit(At(offset));
+  }
+
   template <typename Visit>
   void ForEach(Visit visit) const {
-    for (const std::uint32_t offset : std::views::reverse(offsets_)) visit(At(offset));
+    for (std::size_t piece = 0; piece < ends_.size(); ++piece) ForEachIn(piece, visit);
   }
 
  private:
+  std::vector<std::uint32_t> OffsetsIn(std::size_t piece) const;  // Newest first.
+
   PerfRecord At(std::uint32_t offset) const {
     const auto header = LoadAt<perf_event_header>(saved_.records, offset);
     ByteCursor in(saved_.records.subspan(offset + sizeof header, header.size - sizeof header));
@@ -89,13 +105,15 @@ class LaneRecords {
   }
 
   SavedLane saved_;
-  std::vector<std::uint32_t> offsets_;  // Newest first.
+  PagesRead* pages_ = nullptr;
+  std::vector<std::uint32_t> ends_;  // Where each piece of perf records ends, newest first.
 };
 
 // All of a snapshot's rings. One that is missing is empty.
 class SnapshotRecords {
  public:
   explicit SnapshotRecords(const RawSnapshot& raw);
+  SnapshotRecords(const SnapshotRecords&) = delete;
 
   std::uint16_t cpus() const { return static_cast<std::uint16_t>(by_cpu_.size()); }
   const LaneRecords& of(Lane lane, std::uint16_t cpu) const { return by_cpu_[cpu][IndexOf(lane)]; }
@@ -107,6 +125,7 @@ class SnapshotRecords {
   std::vector<std::pair<PerfRecord, std::uint16_t>> Merged(std::initializer_list<Lane> lanes) const;
 
  private:
+  mutable PagesRead pages_;
   std::vector<std::array<LaneRecords, kLaneCount>> by_cpu_;
 };
 

@@ -6,16 +6,9 @@
 #include "trace/etl/possible_time.h"
 
 namespace perfrec {
-namespace {
 
-template <typename Visit>
-void ForEachBlock(Bytes blocks, Visit visit) {
-  for (std::size_t left = blocks.size() / kPackedBlockBytes; left > 0; --left) {
-    visit(blocks.subspan((left - 1) * kPackedBlockBytes, kPackedBlockBytes));
-  }
-}
-
-void ReadSwitches(Bytes block, const std::function<void(const PackedSwitch&)>& visit) {
+void ReadPackedSwitches(Bytes block, std::vector<PackedSwitch>& out) {
+  out.clear();
   constexpr std::uint32_t kElapsedBits = (1U << kSwitchSlotShift) - 1;
   std::array<PackedSwitch, kSwitchSlots> slots{};
   etl::Ticks time = 0;
@@ -39,25 +32,18 @@ void ReadSwitches(Bytes block, const std::function<void(const PackedSwitch&)>& v
       return;
     }
     if (!etl::IsPossibleTime(time)) return;
-    visit({time, slots[slot].old_pid, slots[slot].old_tid, word >> kSwitchPreemptedShift != 0,
-           slots[slot].state});
+    out.push_back({time, slots[slot].old_pid, slots[slot].old_tid,
+                   word >> kSwitchPreemptedShift != 0, slots[slot].state});
   }
 }
 
-}  // namespace
-
-void ForEachPackedSwitch(Bytes blocks, const std::function<void(const PackedSwitch&)>& visit) {
-  ForEachBlock(blocks, [&](Bytes block) { ReadSwitches(block, visit); });
-}
-
-void ForEachPackedInterrupt(Bytes blocks,
-                            const std::function<void(const PackedInterrupt&)>& visit) {
-  ForEachBlock(blocks, [&](Bytes block) {
-    for (std::size_t at = 0; at < block.size(); at += sizeof(PackedInterrupt)) {
-      const auto call = LoadAt<PackedInterrupt>(block, at);
-      if (call.end != 0 && etl::IsPossibleTime(static_cast<etl::Ticks>(call.end))) visit(call);
-    }
-  });
+void ReadPackedInterrupts(Bytes block, std::vector<PackedInterrupt>& out) {
+  out.clear();
+  for (std::size_t at = 0; at < block.size(); at += sizeof(PackedInterrupt)) {
+    const auto call = LoadAt<PackedInterrupt>(block, at);
+    if (call.end != 0 && etl::IsPossibleTime(static_cast<etl::Ticks>(call.end)))
+      out.push_back(call);
+  }
 }
 
 std::optional<etl::Ticks> OldestPackedTime(Bytes blocks, bool holds_switches) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <vector>
 
 #include "common/base/bytes.h"
 #include "service/backend/perf/packed/format.h"
 #include "trace/etl/format.h"
 
-// Readers of the blocks that eBPF wrote, which are saved newest first. They visit the oldest record
-// first, and pass over a block that was cut off.
+// Readers of the blocks that eBPF wrote. The newest block is saved first, and its newest record
+// last.
 namespace perfrec {
 
 // A packed ring holds ten times as many switches as CSwitch events of the same size could. So only
@@ -26,8 +26,9 @@ struct PackedSwitch {
   std::uint8_t state = 0;  // It is 0 if unknown, and means nothing if the task was pre-empted.
 };
 
-void ForEachPackedSwitch(Bytes blocks, const std::function<void(const PackedSwitch&)>& visit);
-void ForEachPackedInterrupt(Bytes blocks, const std::function<void(const PackedInterrupt&)>& visit);
+// Both replace what `out` held.
+void ReadPackedSwitches(Bytes block, std::vector<PackedSwitch>& out);
+void ReadPackedInterrupts(Bytes block, std::vector<PackedInterrupt>& out);
 
 std::optional<etl::Ticks> OldestPackedTime(Bytes blocks, bool holds_switches);
 

@@ -150,6 +150,7 @@ void ProcessHistory::OnMapping(ByteCursor in, etl::Ticks time) {
 
   ProcessLife& process = ProcessAt(pid, time);
   process.code.Add({mapping.start, mapping.size, time, &catalog_.Intern(mapping, pid)});
+  process.last_mapped = std::max(process.last_mapped, time);
   process.is_32_bit |= Shows32Bits(mapping);
   if (mapping.inode != 0 && std::exchange(process.awaits_program, false)) {
     process.program = mapping.path;
@@ -187,7 +188,10 @@ void ProcessHistory::Observe(const RundownProcess& seen, bool is_last) {
                          known == nullptr ? process->begin : known->begin + 1, &code});
     }
   }
-  for (const auto& entry : missing) process->code.Add(entry);
+  for (const auto& entry : missing) {
+    process->code.Add(entry);
+    process->last_mapped = std::max(process->last_mapped, entry.begin);
+  }
   for (const auto& [tid, comm] : seen.threads) {
     ThreadLife& thread = ThreadAt({seen.pid, tid}, seen.time);
     thread.comm = comm;
@@ -224,7 +228,17 @@ bool ProcessHistory::Is32Bit(std::uint32_t pid, etl::Ticks time) {
 }
 
 bool ProcessHistory::HitUserCode(std::uint32_t pid, std::uint64_t address, etl::Ticks time) {
-  ProcessLife& process = ProcessAt(pid, time);
+  UserHit& hit = recent_hits_[(address ^ address >> 12 ^ pid) % recent_hits_.size()];
+  if (hit.address != address || hit.pid != pid || time < hit.from || time > hit.until) {
+    ProcessLife& process = ProcessAt(pid, time);
+    const bool is_settled = time >= process.last_mapped && time <= process.end;
+    hit = {address, is_settled ? std::max(process.begin, process.last_mapped) : time,
+           is_settled ? process.end : time, pid, FindAndHit(process, address, time)};
+  }
+  return hit.is_code;
+}
+
+bool ProcessHistory::FindAndHit(ProcessLife& process, std::uint64_t address, etl::Ticks time) {
   const ProcessLife* owner = &process;
   for (int depth = 0; owner != nullptr && depth < kDeepestForkChain; ++depth) {
     if (const auto* const entry = owner->code.Find(address, time)) {

@@ -35,6 +35,7 @@ struct ProcessLife : TaskLife {
   bool awaits_program = false;  // The first mapping after an exec is the program.
   bool is_32_bit = false;
   const ProcessLife* forked_from = nullptr;
+  etl::Ticks last_mapped = etl::kBeforeTrace;  // Its code stays the same from then on.
   AddressMap<UserCode*> code;  // Its own mappings, and those of its parent's that were hit.
 };
 
@@ -82,6 +83,16 @@ class ProcessHistory {
     ProcessLife* process = nullptr;
   };
 
+  // A result of HitUserCode, and the time for which it holds.
+  struct UserHit {
+    std::uint64_t address = 0;
+    etl::Ticks from = etl::kAfterTrace;
+    etl::Ticks until = etl::kBeforeTrace;
+    std::uint32_t pid = 0;
+    bool is_code = false;
+  };
+
+  static bool FindAndHit(ProcessLife& process, std::uint64_t address, etl::Ticks time);
   void Replay(const PerfRecord& record, std::uint16_t cpu);
   void Observe(const RundownProcess& seen, bool is_last);
   void OnFork(TaskId child, TaskId parent, etl::Ticks time);
@@ -103,6 +114,7 @@ class ProcessHistory {
   std::vector<std::vector<Exit>> exits_by_cpu_;
   // This caches tasks, as a storm of switches names the same few again and again.
   std::array<Mentioned, 64> recent_{};
+  std::vector<UserHit> recent_hits_ = std::vector<UserHit>(4096);
 };
 
 }  // namespace perfrec

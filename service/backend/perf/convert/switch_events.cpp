@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "service/backend/perf/convert/packed_records.h"
 #include "trace/etl/switch_batch.h"
 #include "trace/etl/wait_reasons.h"
 
@@ -19,38 +18,15 @@ std::uint8_t WaitReasonOf(std::uint8_t state) {
   return (state & kTaskInterruptible) != 0 ? kUserRequest : kExecutive;
 }
 
-// Calls `visit` with the time, the task that comes in, and whether the one before was pre-empted or
-// else in what state it blocked.
-template <typename Visit>
-void ForEachSwitch(const LaneRecords& records, const Conversion& conversion, Visit visit) {
-  records.ForEach([&](const PerfRecord& record) {
-    if (record.type == PERF_RECORD_SWITCH_CPU_WIDE &&
-        (record.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0) {
-      visit(record.time, LoadAt<TaskId>(record.body, 0),
-            (record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0, 0);
-    }
-  });
-  // A packed record names the task that goes out, which is the one that the record before brought
-  // in.
-  std::optional<PackedSwitch> before;
-  ForEachPackedSwitch(records.packed(), [&](const PackedSwitch& next) {
-    TaskId between{next.old_pid, next.old_tid};
-    if (before && conversion.StopBetween(Lane::kSwitches, before->time, next.time)) between = {};
-    if (!before) {
-      visit(next.time, between, false, 0);
-    } else if (between.tid != before->old_tid) {
-      visit(before->time, between, before->preempted, before->state);
-    }
-    before = next;
-  });
-}
-
 std::size_t SwitchesToBatch(const LaneRecords& records, const TimeSpan& span) {
   std::size_t count = 0;
-  ForEachPackedSwitch(records.packed(),
-                      [&](const PackedSwitch& each) { count += span.Contains(each.time) ? 1 : 0; });
+  std::vector<PackedSwitch> switches;
+  for (std::size_t piece = 0; records.packed_bytes() > 0 && piece < records.pieces(); ++piece) {
+    ReadPackedSwitches(records.PackedBlock(piece), switches);
+    for (const PackedSwitch& each : switches) count += span.Contains(each.time) ? 1 : 0;
+  }
   const std::size_t plain =
-      std::max(kFewestPlainSwitches, records.packed().size() / kPlainSwitchBytes);
+      std::max(kFewestPlainSwitches, records.packed_bytes() / kPlainSwitchBytes);
   return count - std::min(count, plain);
 }
 
@@ -64,11 +40,15 @@ SwitchConverter::SwitchConverter(Conversion& conversion) : conversion_(conversio
     for (std::uint16_t cpu = 0; cpu < conversion.records.cpus(); ++cpu) {
       conversion.records.of(lane, cpu).ForEach([&](const PerfRecord& record) {
         if (record.chain.empty() || record.task.tid == 0 || record.time < complete_from) return;
-        stacks_[record.task.tid].push_back({record.time, record});
+        stacks_[record.task.tid].push_back({record.time, record.chain});
       });
     }
   }
   for (auto& [tid, stacks] : stacks_) std::ranges::sort(stacks, {}, &SwitchOut::begin);
+  for (std::uint16_t cpu = 0; cpu < conversion.records.cpus(); ++cpu) {
+    to_batch_.push_back(
+        SwitchesToBatch(conversion.records.of(Lane::kSwitches, cpu), conversion.span));
+  }
 }
 
 // ETW gives a switch the stack of the thread that comes in, and Linux that of the one that goes
@@ -78,56 +58,99 @@ void SwitchConverter::WriteStackOfResumed(TaskId task, etl::Ticks time, etl::Eve
   if (stacks == stacks_.end()) return;
   SwitchOut* const left = LatestAt(stacks->second, time);
   if (left == nullptr || conversion_.StopBetween(Lane::kSwitches, left->begin, time)) return;
-  conversion_.chain.ReadAndWrite(left->record, task, time, out);
-  left->record.chain = {};  // The stack belongs to this one wait.
+  left->resumed = std::min(left->resumed, time);
+  if (left->resumed == time)
+    conversion_.chain.ReadAndWrite({.chain = left->chain}, task, time, out);
 }
 
-void SwitchConverter::Convert(std::uint16_t cpu, const std::vector<etl::Ticks>& outsider_samples,
-                              etl::EventList& out) {
-  const LaneRecords& records = conversion_.records.of(Lane::kSwitches, cpu);
-  const TimeSpan& span = conversion_.span;
-  etl::SwitchBatcher batcher(0, out);
-  std::size_t left_to_batch = SwitchesToBatch(records, span);
-  const auto write = [&](const etl::CSwitchEvent& event) {
-    if (left_to_batch == 0) return Encode(event, out);
-    batcher.Add(event);
-    if (--left_to_batch == 0) batcher.Flush();
-  };
+class SwitchConverter::OfCpu {
+ public:
+  OfCpu(SwitchConverter& all, std::uint16_t cpu)
+      : all_(all), cpu_(cpu), left_to_batch_(all.to_batch_[cpu]) {}
 
-  std::optional<etl::CSwitchEvent> open;  // A switch is written once its new thread is known.
-  TaskId running;
-  const auto close = [&](etl::Ticks until, bool blocked) {
-    if (conversion_.machine.in_pid_namespace && running.tid == 0) {
+  void operator()(std::size_t piece, etl::EventList& out) {
+    const LaneRecords& records = conversion_.records.of(Lane::kSwitches, cpu_);
+    records.ForEachIn(piece, [&](const PerfRecord& record) {
+      if (record.type == PERF_RECORD_SWITCH_CPU_WIDE &&
+          (record.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0) {
+        Switch({.time = record.time,
+                .preempted = (record.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0},
+               LoadAt<TaskId>(record.body, 0), out);
+      }
+    });
+    ReadPackedSwitches(records.PackedBlock(piece), all_.unpacked_);
+    for (const PackedSwitch& each : all_.unpacked_) AddPacked(each, out);
+    if (piece + 1 < records.pieces()) return;
+    if (open_) Close(conversion_.span.end, false, out);
+    batcher_.Flush(out);
+  }
+
+ private:
+  // A packed record names the task that goes out, which is the one that the record before brought
+  // in.
+  void AddPacked(const PackedSwitch& next, etl::EventList& out) {
+    TaskId between{next.old_pid, next.old_tid};
+    if (before_ && conversion_.StopBetween(Lane::kSwitches, before_->time, next.time)) between = {};
+    if (!before_) {
+      Switch({.time = next.time}, between, out);
+    } else if (between.tid != before_->old_tid) {
+      Switch(*before_, between, out);
+    }
+    before_ = next;
+  }
+
+  // `how` says when the running task went out, and whether it was pre-empted or else in what state
+  // it blocked.
+  void Switch(const PackedSwitch& how, TaskId next, etl::EventList& out) {
+    if (open_) Close(how.time, !how.preempted, out);
+    if (std::exchange(has_predecessor_, true)) {
+      open_ = {.time = how.time,
+               .old_tid = running_.tid,
+               .old_is_ready = how.preempted,
+               .wait_reason = WaitReasonOf(how.state)};
+    }
+    running_ = next;
+  }
+
+  void Close(etl::Ticks until, bool blocked, etl::EventList& out) {
+    if (conversion_.machine.in_pid_namespace && running_.tid == 0) {
       // Idle and tasks outside the namespace both have tid 0, but Idle never blocks and has no such
       // sample.
-      const auto sample = std::ranges::lower_bound(outsider_samples, open->time);
-      if (blocked || (sample != outsider_samples.end() && *sample < until)) {
-        running = ProcessHistory::kOutsider;
+      const std::vector<etl::Ticks>& samples = conversion_.outsider_samples[cpu_];
+      const auto sample = std::ranges::lower_bound(samples, open_->time);
+      if (blocked || (sample != samples.end() && *sample < until)) {
+        running_ = ProcessHistory::kOutsider;
       }
     }
-    if (!span.Contains(open->time)) return;
-    running = conversion_.history.Mention(running, cpu, open->time);
-    open->new_tid = running.tid;
-    write(*open);
-    WriteStackOfResumed(running, open->time, out);
+    if (!conversion_.span.Contains(open_->time)) return;
+    running_ = conversion_.history.Mention(running_, cpu_, open_->time);
+    open_->new_tid = running_.tid;
+    Write(*open_, out);
+    if (!all_.stacks_.empty()) all_.WriteStackOfResumed(running_, open_->time, out);
     // Nobody is charged for the time in which nothing was recorded.
-    const auto stop = conversion_.StopBetween(Lane::kSwitches, open->time, until);
-    if (stop && running.tid != 0) write({.time = *stop, .old_tid = std::exchange(running, {}).tid});
-  };
-  bool has_predecessor = false;
-  ForEachSwitch(records, conversion_,
-                [&](etl::Ticks time, TaskId next, bool preempted, std::uint8_t state) {
-                  if (open) close(time, !preempted);
-                  if (std::exchange(has_predecessor, true)) {
-                    open = {.time = time,
-                            .old_tid = running.tid,
-                            .old_is_ready = preempted,
-                            .wait_reason = WaitReasonOf(state)};
-                  }
-                  running = next;
-                });
-  if (open) close(span.end, false);
-  batcher.Flush();
-}
+    const auto stop = conversion_.StopBetween(Lane::kSwitches, open_->time, until);
+    if (stop && running_.tid != 0) {
+      Write({.time = *stop, .old_tid = std::exchange(running_, {}).tid}, out);
+    }
+  }
+
+  void Write(const etl::CSwitchEvent& event, etl::EventList& out) {
+    if (left_to_batch_ == 0) return Encode(event, out);
+    batcher_.Add(event, out);
+    if (--left_to_batch_ == 0) batcher_.Flush(out);
+  }
+
+  SwitchConverter& all_;
+  Conversion& conversion_ = all_.conversion_;
+  std::uint16_t cpu_;
+  etl::SwitchBatcher batcher_{0};
+  std::size_t left_to_batch_;
+  std::optional<PackedSwitch> before_;
+  std::optional<etl::CSwitchEvent> open_;  // A switch is written once its new thread is known.
+  TaskId running_;
+  bool has_predecessor_ = false;
+};
+
+PieceConverter SwitchConverter::For(std::uint16_t cpu) { return OfCpu(*this, cpu); }
 
 }  // namespace perfrec

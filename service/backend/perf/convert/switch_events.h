@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "service/backend/perf/convert/conversion.h"
+#include "service/backend/perf/convert/packed_records.h"
 
 namespace perfrec {
 
@@ -11,18 +12,22 @@ class SwitchConverter {
  public:
   explicit SwitchConverter(Conversion& conversion);
 
-  // `outsider_samples` are the times at which that CPU was seen to run a task of another namespace.
-  void Convert(std::uint16_t cpu, const std::vector<etl::Ticks>& outsider_samples,
-               etl::EventList& out);
+  // The CPU's samples must have been converted once.
+  PieceConverter For(std::uint16_t cpu);
 
  private:
+  class OfCpu;
+
   struct SwitchOut {
     etl::Ticks begin;
-    PerfRecord record;
+    Bytes chain;
+    etl::Ticks resumed = etl::kAfterTrace;  // The stack belongs to the first wait to end after it.
   };
 
   void WriteStackOfResumed(TaskId task, etl::Ticks time, etl::EventList& out);
 
+  std::vector<std::size_t> to_batch_;   // For each CPU, the switches that go into batches.
+  std::vector<PackedSwitch> unpacked_;  // It is room for one block's.
   Conversion& conversion_;
   std::unordered_map<std::uint32_t, std::vector<SwitchOut>> stacks_;  // By tid.
 };

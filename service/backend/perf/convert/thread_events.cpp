@@ -13,35 +13,36 @@ constexpr std::uint8_t kInHardOrSoftIrq = 0x08 | 0x10;
 
 constexpr etl::Hook kTransitionFault = 0x020A;
 
+bool IsSampleIn(const TimeSpan& span, const PerfRecord& record) {
+  return record.type == PERF_RECORD_SAMPLE && span.Contains(record.time);
+}
+
 }  // namespace
 
-template <typename Visit>
-void ThreadEventConverter::ForEachSample(Lane lane, std::uint16_t cpu, Visit visit) const {
-  conversion_.records.of(lane, cpu).ForEach([&](const PerfRecord& record) {
-    if (record.type == PERF_RECORD_SAMPLE && conversion_.span.Contains(record.time)) visit(record);
-  });
+template <typename Convert>
+PieceConverter ThreadEventConverter::EachSample(Lane lane, std::uint16_t cpu,
+                                                Convert convert) const {
+  return [this, lane, cpu, convert](std::size_t piece, etl::EventList& out) {
+    conversion_.records.of(lane, cpu).ForEachIn(piece, [&](const PerfRecord& record) {
+      if (IsSampleIn(conversion_.span, record)) convert(record, out);
+    });
+  };
 }
 
 ThreadEventConverter::ThreadEventConverter(Conversion& conversion) : conversion_(conversion) {
   if (!conversion.machine.in_pid_namespace) return;
   for (std::uint16_t cpu = 0; cpu < conversion.records.cpus(); ++cpu) {
-    ForEachSample(Lane::kWakeups, cpu, [&](const PerfRecord& record) {
-      if (record.task.tid == 0) return;
+    conversion.records.of(Lane::kWakeups, cpu).ForEach([&](const PerfRecord& record) {
+      if (!IsSampleIn(conversion.span, record) || record.task.tid == 0) return;
       inner_tids_.try_emplace(LoadAt<std::uint32_t>(record.TracepointData(), kOuterTidAt),
                               record.task.tid);
     });
   }
 }
 
-void ThreadEventConverter::Convert(std::uint16_t cpu, etl::EventList& out) {
-  ConvertFaults(cpu, out);
-  ConvertSystemCalls(cpu, out);
-  ConvertWakeups(cpu, out);
-}
-
-void ThreadEventConverter::ConvertFaults(std::uint16_t cpu, etl::EventList& out) {
+PieceConverter ThreadEventConverter::HardFaults(std::uint16_t cpu) {
   // The kernel reports a major fault when it is over, and not when it began.
-  ForEachSample(Lane::kFaults, cpu, [&](const PerfRecord& record) {
+  return EachSample(Lane::kFaults, cpu, [=, this](const PerfRecord& record, etl::EventList& out) {
     const TaskId task = conversion_.CallerOf(record, cpu);
     const auto address = LoadAt<std::uint64_t>(record.body, 0);
     Encode(etl::HardFaultEvent{record.time, record.time, address, task.tid,
@@ -50,42 +51,48 @@ void ThreadEventConverter::ConvertFaults(std::uint16_t cpu, etl::EventList& out)
            out);
     conversion_.chain.ReadAndWrite(record, task, record.time, out);
   });
-  ForEachSample(Lane::kSoftFaults, cpu, [&](const PerfRecord& record) {
-    const TaskId task = conversion_.CallerOf(record, cpu);
-    out.AddSystem(record.time, kTransitionFault, 2, task.pid, task.tid,
-                  LoadAt<std::uint64_t>(record.body, 0), record.address);
-    conversion_.chain.ReadAndWrite(record, task, record.time, out);
-  });
 }
 
-void ThreadEventConverter::ConvertSystemCalls(std::uint16_t cpu, etl::EventList& out) {
+PieceConverter ThreadEventConverter::SoftFaults(std::uint16_t cpu) {
+  return EachSample(Lane::kSoftFaults, cpu,
+                    [=, this](const PerfRecord& record, etl::EventList& out) {
+                      const TaskId task = conversion_.CallerOf(record, cpu);
+                      out.AddSystem(record.time, kTransitionFault, 2, task.pid, task.tid,
+                                    LoadAt<std::uint64_t>(record.body, 0), record.address);
+                      conversion_.chain.ReadAndWrite(record, task, record.time, out);
+                    });
+}
+
+PieceConverter ThreadEventConverter::SystemCalls(std::uint16_t cpu) {
   const TracepointReader enter(conversion_.machine, tracepoint::kSyscallEnter);
   const TracepointReader exit(conversion_.machine, tracepoint::kSyscallExit);
   const std::size_t number_at = enter.OffsetOf("id");
   const std::size_t result_at = exit.OffsetOf("ret");
-  ForEachSample(Lane::kSystemCalls, cpu, [&](const PerfRecord& record) {
-    const TaskId task = conversion_.CallerOf(record, cpu);
-    const Bytes data = record.TracepointData();
-    if (enter.Matches(record)) {
-      const std::uint64_t routine =
-          conversion_.catalog.SystemCallRoutine(LoadAt<std::int64_t>(data, number_at),
-                                                conversion_.history.Is32Bit(task.pid, record.time));
-      Encode(etl::SystemCallEvent{record.time, etl::hook::kSystemCallEnter, routine, 0, task.tid},
-             out);
-      conversion_.chain.ReadAndWrite(record, task, record.time, out);
-    } else if (exit.Matches(record)) {
-      Encode(etl::SystemCallEvent{record.time, etl::hook::kSystemCallExit, 0,
-                                  StatusOf(LoadAt<std::int64_t>(data, result_at)), task.tid},
-             out);
-    }
-  });
+  return EachSample(
+      Lane::kSystemCalls, cpu, [=, this](const PerfRecord& record, etl::EventList& out) {
+        const TaskId task = conversion_.CallerOf(record, cpu);
+        const Bytes data = record.TracepointData();
+        if (enter.Matches(record)) {
+          const std::uint64_t routine = conversion_.catalog.SystemCallRoutine(
+              LoadAt<std::int64_t>(data, number_at),
+              conversion_.history.Is32Bit(task.pid, record.time));
+          Encode(
+              etl::SystemCallEvent{record.time, etl::hook::kSystemCallEnter, routine, 0, task.tid},
+              out);
+          conversion_.chain.ReadAndWrite(record, task, record.time, out);
+        } else if (exit.Matches(record)) {
+          Encode(etl::SystemCallEvent{record.time, etl::hook::kSystemCallExit, 0,
+                                      StatusOf(LoadAt<std::int64_t>(data, result_at)), task.tid},
+                 out);
+        }
+      });
 }
 
-void ThreadEventConverter::ConvertWakeups(std::uint16_t cpu, etl::EventList& out) {
+PieceConverter ThreadEventConverter::Wakeups(std::uint16_t cpu) {
   const TracepointReader waking(conversion_.machine, tracepoint::kWaking);
   const TracepointReader first_wakeup(conversion_.machine, tracepoint::kFirstWakeup);
   const std::size_t woken_at = waking.OffsetOf("pid");  // Both tracepoints have this layout.
-  ForEachSample(Lane::kWakeups, cpu, [&](const PerfRecord& record) {
+  return EachSample(Lane::kWakeups, cpu, [=, this](const PerfRecord& record, etl::EventList& out) {
     if (!waking.Matches(record) && !first_wakeup.Matches(record)) return;
     const Bytes data = record.TracepointData();
     auto woken = LoadAt<std::uint32_t>(data, woken_at);

@@ -11,15 +11,14 @@ class ThreadEventConverter {
  public:
   explicit ThreadEventConverter(Conversion& conversion);
 
-  void Convert(std::uint16_t cpu, etl::EventList& out);
+  PieceConverter HardFaults(std::uint16_t cpu);
+  PieceConverter SoftFaults(std::uint16_t cpu);
+  PieceConverter SystemCalls(std::uint16_t cpu);
+  PieceConverter Wakeups(std::uint16_t cpu);
 
  private:
-  void ConvertFaults(std::uint16_t cpu, etl::EventList& out);
-  void ConvertSystemCalls(std::uint16_t cpu, etl::EventList& out);
-  void ConvertWakeups(std::uint16_t cpu, etl::EventList& out);
-
-  template <typename Visit>
-  void ForEachSample(Lane lane, std::uint16_t cpu, Visit visit) const;
+  template <typename Convert>
+  PieceConverter EachSample(Lane lane, std::uint16_t cpu, Convert convert) const;
 
   Conversion& conversion_;
   // In a pid namespace, this maps each thread's id outside it to its id inside.

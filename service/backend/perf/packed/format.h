@@ -48,8 +48,9 @@ struct PackedCpu {
   __u32 first_block;
   __u32 blocks;  // 0 for a CPU that has no ring.
   __u64 handler_began[2];
+  __u64 longest_handler[2];  // In nanoseconds, since the service last took it.
   __u64 last_switch;
   __u64 slots_in_use;
   __u64 tasks[kSwitchSlots];
-  __u8 apart_from_next_cpu[80];
+  __u8 apart_from_next_cpu[64];
 };

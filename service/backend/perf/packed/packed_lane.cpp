@@ -1,6 +1,7 @@
 #include "service/backend/perf/packed/packed_lane.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "service/backend/perf/packed/packed_programs.h"
 
@@ -42,7 +43,9 @@ class PackedLane final : public OpenLane {
   };
 
   std::uint64_t Written(std::size_t ring) const {
-    return programs_.ReadCpu(setup().cpus[ring]).written;
+    // The fence puts this after the reading of the blocks that it vouches for.
+    std::atomic_thread_fence(std::memory_order_acquire);
+    return std::atomic_ref(programs_.Cpu(setup().cpus[ring]).written).load();
   }
 
   // Blocks are numbered from the first that the ring ever had.
@@ -59,9 +62,8 @@ class PackedLane final : public OpenLane {
 
   // Call this only while the lane is stopped. It also forgets the handlers that had been entered.
   void GoOnFrom(std::size_t ring, std::uint64_t written) {
-    programs_.WriteCpu(
-        setup().cpus[ring],
-        {.written = written, .first_block = IndexOfBlock(ring, 0), .blocks = blocks_});
+    programs_.Cpu(setup().cpus[ring]) = {
+        .written = written, .first_block = IndexOfBlock(ring, 0), .blocks = blocks_};
   }
 
   void Run(bool running) override {

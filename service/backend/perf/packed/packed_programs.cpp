@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
+#include <sys/mman.h>
 
 #include <string_view>
 
@@ -47,7 +48,11 @@ PackedPrograms::PackedPrograms(KernelFlags flags, std::uint32_t cpus, std::uint3
   bpf_map__set_max_entries(cpu_map, cpus);
   bpf_map__set_max_entries(block_map, blocks);
   Check(bpf_object__load(object_.get()) == 0, "load eBPF programs");
-  cpus_ = bpf_map__fd(cpu_map);
+  const std::size_t size = cpus * sizeof(PackedCpu);
+  void* const shared =
+      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(cpu_map), 0);
+  Check(shared != MAP_FAILED, "share an eBPF map");
+  cpus_.reset(static_cast<PackedCpu*>(shared), [size](void* address) { munmap(address, size); });
   blocks_ = bpf_map__fd(block_map);
   // Only attaching shows whether the kernel's tracepoints suit the programs. No CPU has a ring yet,
   // so nothing is recorded.
@@ -75,16 +80,6 @@ void PackedPrograms::NameRunningTask(int cpu) const {
                             .cpu = static_cast<std::uint32_t>(cpu)};
   // It fails for a CPU that has gone offline, which runs nothing.
   bpf_prog_test_run_opts(bpf_program__fd(on_switch_), &options);
-}
-
-PackedCpu PackedPrograms::ReadCpu(std::uint32_t cpu) const {
-  PackedCpu state{};
-  Check(bpf_map_lookup_elem(cpus_, &cpu, &state) == 0, "read an eBPF map");
-  return state;
-}
-
-void PackedPrograms::WriteCpu(std::uint32_t cpu, const PackedCpu& state) {
-  Check(bpf_map_update_elem(cpus_, &cpu, &state, BPF_ANY) == 0, "write an eBPF map");
 }
 
 void PackedPrograms::ReadBlock(std::uint32_t index, PackedBlock& block) const {

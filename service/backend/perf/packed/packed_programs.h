@@ -26,8 +26,9 @@ class PackedPrograms {
   // Has that CPU write a switch in which nothing changes, and so name the task that it runs.
   void NameRunningTask(int cpu) const;
 
-  PackedCpu ReadCpu(std::uint32_t cpu) const;
-  void WriteCpu(std::uint32_t cpu, const PackedCpu& state);
+  // The programs change this while they are attached.
+  PackedCpu& Cpu(std::uint32_t cpu) const { return cpus_.get()[cpu]; }
+
   void ReadBlock(std::uint32_t index, PackedBlock& block) const;
   void WriteBlock(std::uint32_t index, const PackedBlock& block);
 
@@ -35,8 +36,8 @@ class PackedPrograms {
   std::shared_ptr<bpf_object> object_;
   std::vector<const bpf_program*> programs_;
   const bpf_program* on_switch_ = nullptr;
-  int cpus_ = -1;  // The object owns these two maps.
-  int blocks_ = -1;
+  std::shared_ptr<PackedCpu> cpus_;
+  int blocks_ = -1;  // The object owns this map.
   std::vector<Descriptor> links_;
 };
 

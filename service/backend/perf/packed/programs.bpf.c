@@ -12,6 +12,7 @@ struct {
   __uint(type, BPF_MAP_TYPE_ARRAY);
   __uint(key_size, sizeof(__u32));
   __uint(value_size, sizeof(struct PackedCpu));
+  __uint(map_flags, BPF_F_MMAPABLE);
 } perfrec_cpus SEC(".maps");
 
 struct {
@@ -85,8 +86,9 @@ static __always_inline int ExitHandler(int is_hard, __u32 vector, int claimed) {
   struct PackedCpu* cpu = ThisCpu();
   if (!cpu || !cpu->handler_began[is_hard]) return 0;
   const __u64 now = bpf_ktime_get_ns();
-  const struct PackedInterrupt record = {now, now - cpu->handler_began[is_hard], vector, is_hard,
-                                         claimed};
+  const __u64 took = now - cpu->handler_began[is_hard];
+  const struct PackedInterrupt record = {now, took, vector, is_hard, claimed};
+  if (took > cpu->longest_handler[is_hard]) cpu->longest_handler[is_hard] = took;
   cpu->handler_began[is_hard] = 0;
   // The addition is atomic, since an interrupt can come in the middle of a softirq's record.
   const __u64 position = __sync_fetch_and_add(&cpu->written, sizeof record);

@@ -4,8 +4,10 @@
 #include <utility>
 
 #include "common/base/byte_cursor.h"
+#include "common/base/error.h"
 #include "common/base/units.h"
 #include "service/backend/perf/machine.h"
+#include "service/backend/perf/packed/packed_probe.h"
 #include "service/backend/perf/perf_buffer.h"
 #include "service/backend/perf/tracepoints.h"
 
@@ -111,7 +113,11 @@ Duration HandlerTimer::Longest(Bytes records, bool after_gap) {
 }
 
 std::unique_ptr<Probe> MakeDpcIsrProbe(const std::vector<Signal>& signals) {
-  return std::make_unique<DpcIsrProbe>(signals);
+  try {
+    return MakePackedDpcIsrProbe(signals);
+  } catch (const Error&) {
+    return std::make_unique<DpcIsrProbe>(signals);  // The ring's status tells of the refusal.
+  }
 }
 
 }  // namespace perfrec

@@ -9,7 +9,8 @@
 namespace perfrec {
 
 // Measures dpc_duration and isr_duration with the tracepoints around softirqs and interrupt
-// handlers. It has small rings of its own, so it works whatever the main ring records.
+// handlers, whatever the main ring records. On a kernel that refuses eBPF, it reads each call from
+// small perf rings.
 std::unique_ptr<Probe> MakeDpcIsrProbe(const std::vector<Signal>& signals);
 
 // Pairs one CPU's records of entries and exits. Each is a sample that begins with its time, and an

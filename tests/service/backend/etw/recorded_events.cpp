@@ -118,7 +118,7 @@ std::string RecordedEvents::Written(std::vector<etl::EventList> cpus, std::uint3
   File file(folder / "session.etl", File::Mode::kReplace);
   etl::Writer writer(file, header, 0);
   for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
-    writer.WriteCpu(static_cast<std::uint16_t>(cpu), cpus[cpu]);
+    writer.Add(static_cast<std::uint16_t>(cpu), cpus[cpu]);
   }
   writer.Finish();
   file.WriteAt(kModeOffset, BytesOf(mode));

@@ -281,7 +281,7 @@ class Machine::TraceWriter {
                         .start_time = etl::ToFileTime(machine_.WallTimeAt(0)),
                         .start_ticks = whole_.begin},
                        Flags());
-    for (std::uint16_t cpu = 0; cpu < recording_.cpus; ++cpu) writer.WriteCpu(cpu, cpus_[cpu]);
+    for (std::uint16_t cpu = 0; cpu < recording_.cpus; ++cpu) writer.Add(cpu, cpus_[cpu]);
     writer.Finish();
     return ReadFile(file.path(), kGiB);
   }
