@@ -32,6 +32,15 @@ target_include_directories(LLVM::Demangle INTERFACE ${llvm_folder}/../include)
 target_link_libraries(LLVM::Demangle INTERFACE ${LLVM_DEMANGLE})
 
 if(LINUX)
+  # The shared gRPC is some fifty libraries, whose loading would be most of a short command's time.
+  # A program with the property STATIC_GRPC has it built in, as all have on Windows.
+  option(PERFREC_STATIC_GRPC "Build gRPC into perfctl" ON)
+  set(archives ${grpc_STATIC_LIBRARIES})
+  list(FILTER archives INCLUDE REGEX "^(absl_|grpc|gpr|upb|address_sorting|protobuf|re2|cares)")
+  list(TRANSFORM archives REPLACE ".+" "-l:lib\\0.a")
+  add_library(static_grpc INTERFACE IMPORTED)
+  target_link_libraries(static_grpc INTERFACE
+    -Wl,--start-group ${archives} -Wl,--end-group OpenSSL::SSL ZLIB::ZLIB -Wl,--gc-sections)
   pkg_check_modules(bpf REQUIRED IMPORTED_TARGET libbpf>=1)
   pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
   pkg_check_modules(traceevent REQUIRED IMPORTED_TARGET libtraceevent)

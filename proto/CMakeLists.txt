@@ -28,7 +28,8 @@ add_custom_command(
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 target_sources(perfrec_generated PRIVATE ${health}.cc)
 target_include_directories(perfrec_generated SYSTEM PUBLIC ${generated})
-target_link_libraries(perfrec_generated PUBLIC PkgConfig::grpc)
+target_link_libraries(perfrec_generated PUBLIC
+  $<IF:$<BOOL:$<TARGET_PROPERTY:STATIC_GRPC>>,static_grpc,PkgConfig::grpc>)
 
 perfrec_layer(USES common/model)
 target_link_libraries(perfrec_proto PUBLIC perfrec_generated)

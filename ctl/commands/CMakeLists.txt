@@ -1,6 +1,7 @@
 perfrec_layer(
   USES ctl/client ctl/output trace/export trace/merge trace/report trace/sql common/cli)
 perfrec_program(perfctl "perfrec command-line client" perfrec_commands)
+set_target_properties(perfctl PROPERTIES STATIC_GRPC "${PERFREC_STATIC_GRPC}")
 
 set(scripts ${CMAKE_CURRENT_SOURCE_DIR}/completion/perfctl)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts}.bash ${scripts}.ps1)
