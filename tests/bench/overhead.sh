@@ -1,13 +1,11 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
 # What recording costs other programs, and how much of a storm a ring holds, against perf record.
 
-overhead_jobs=(compute compile pipe flood disk)
-
-# start_recorder off|perf|perfrec MIB_PER_CPU
+# start_recorder off|perf|perfrec MIB_PER_CPU [MORE_CONFIG]
 start_recorder() {
   case $1 in
     perfrec)
-      start_service "[recorder]\nshed = false\nring_size = $(($2 * $(nproc)))MiB\n[rules]\ndefaults = false"
+      start_service "[recorder]\nring_size = $(($2 * $(nproc)))MiB\n${3:-}"
       ;;
     perf)
       rm -f "$work"/{ask,answer,perf.data}
@@ -43,7 +41,7 @@ microseconds_for() {
 cost_of() {
   local before
   case $1 in
-    compute) microseconds_for taskset -c 0 awk 'BEGIN {for (i = 0; i < 1e7; i++) sum += i}' ;;
+    compute) microseconds_for taskset -c 0 awk 'BEGIN {for (i = 0; i < 2e6; i++) sum += i}' ;;
     compile) microseconds_for g++ -O2 -c -x c++ -o "$work/object" - <<<'#include <string>' ;;
     pipe) taskset -c 0 perf bench sched pipe --loop 150000 | awk '/usecs\/op/ {print $1}' ;;
     flood)
@@ -52,18 +50,18 @@ cost_of() {
       jq -n "4e5 / ($(datagrams_sent) - $before)"
       ;;
     disk)
-      microseconds_for dd if=/dev/zero of="$work/blocks" bs=4k count=4000 oflag=direct conv=notrunc status=none
+      microseconds_for dd if=/dev/zero of="$work/blocks" bs=4k count=1000 oflag=direct conv=notrunc status=none
       ;;
   esac
 }
 
 measure_slowdown() {
   local round recorder job
-  for job in "${overhead_jobs[@]}"; do cost_of "$job" >/dev/null; done
+  for job in pipe flood; do cost_of "$job" >/dev/null; done
   for round in {1..21}; do
     for recorder in $(shuf -e off perf perfrec); do
       start_recorder "$recorder" 64
-      for job in "${overhead_jobs[@]}"; do
+      for job in pipe flood; do
         echo "{\"job\": \"$job\", \"round\": $round, \"$recorder\": $(cost_of "$job")}"
       done
       stop_recorder "$recorder"
@@ -71,15 +69,38 @@ measure_slowdown() {
   done >"$work/costs"
   jq -rs 'def percent: (. - 1) * 1000 | round / 10;
     def spread(f): map(f) | sort | "\(.[10] | percent)% (\(.[5] | percent) to \(.[15] | percent))";
+    def slowdown(f): map(f / .off - 1) | sort | .[10];
     group_by(.job)[] | group_by(.round) | map(add) |
-    "overhead: \(.[0].job) (\(map(.off) | sort | .[10] * 100 | round / 100) us) is slowed by perf \(spread(.perf / .off)), by perfrec \(spread(.perfrec / .off))"
+    "overhead: \(.[0].job) (\(map(.off) | sort | .[10] * 100 | round / 100) us) is slowed by perf \(spread(.perf / .off)), by perfrec \(spread(.perfrec / .off))",
+    "overhead: \(.[0].job): that is \(slowdown(.perfrec) / slowdown(.perf) * 100 | round / 100) of the slowdown by perf"
   ' "$work/costs"
   echo "overhead: medians and quartiles of 21 rounds"
 }
 
+# A machine's speed drifts by more than these jobs are slowed. So each short run with the ring is
+# compared with one just before or after it, in which the ring is paused.
+measure_ordinary_work() {
+  local pair ring job
+  start_service ''
+  for pair in {1..200}; do
+    for ring in $(shuf -e pause resume); do
+      ctl "$ring" >/dev/null
+      for job in compute compile disk; do
+        echo "{\"job\": \"$job\", \"pair\": $pair, \"$ring\": $(cost_of "$job")}"
+      done
+    done
+  done >"$work/pairs"
+  stop_service
+  # Of 200 values, the median lies between the 86th and the 115th with a confidence of 95%.
+  jq -rs 'def percent: (. - 1) * 1000 | round / 10;
+    group_by(.job)[] | .[0].job as $job | group_by(.pair) | map(add | .resume / .pause) | sort |
+    "ordinary: \($job) is slowed by \((.[99] + .[100]) / 2 | percent)% (\(.[85] | percent) to \(.[114] | percent), with 95% confidence)"
+  ' "$work/pairs"
+}
+
 # The times of the switches that a ring of 8 MiB a CPU holds of a storm, on the storm's CPU.
 switch_times_in_storm() {
-  start_recorder "$1" 8
+  start_recorder "$1" 8 'shed = false\n[rules]\ndefaults = false'
   taskset -c 0 perf bench sched pipe --loop 100000000 --threaded >/dev/null &
   local storm=$!
   sleep 6

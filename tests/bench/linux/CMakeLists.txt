@@ -1,1 +1,1 @@
-perfrec_test_program(perfrec_populate SOURCES populate.cpp LIBRARIES perfrec_app)
+perfrec_test_program(perfrec_populate SOURCES enlarge.cpp populate.cpp LIBRARIES perfrec_app)

@@ -1,4 +1,4 @@
-// Makes up what the benchmarks need: a data folder after a long life, and a large machine.
+// Makes up what the benchmarks need: a data folder after a long life, a large machine or trace.
 
 #include <algorithm>
 #include <random>
@@ -13,6 +13,7 @@
 #include "service/detect/history/counter_history.h"
 #include "service/detect/rules/detector.h"
 #include "storage/file_names.h"
+#include "tests/bench/linux/enlarge.h"
 #include "tests/support/linux/made_machine.h"
 
 namespace perfrec {
@@ -76,6 +77,12 @@ void WriteLargeMachinesTrace(const Arguments& arguments) {
   fmt::print("{:.0f}\n", 1e3 * ToSeconds(SteadyNow() - start));
 }
 
+void Enlarge(const Arguments& arguments) {
+  File file(PathFromUtf8(arguments.operands[2]), File::Mode::kReplace);
+  WriteEnlarged(MappedFile(PathFromUtf8(arguments.operands[0])).bytes(),
+                ParseCount(arguments.operands[1]), file);
+}
+
 // An hour of the watcher's work, with the built-in rules.
 void WatchLargeMachine(const Arguments& arguments) {
   Detector detector(BuiltInRules());
@@ -123,6 +130,11 @@ int main(int argc, char** argv) {
          .summary = "Ten seconds of a made-up machine; prints the conversion's milliseconds",
          .examples = {"trace large.etl 256 20000"},
          .run = WriteLargeMachinesTrace},
+        {.name = "enlarge",
+         .operands = "TRACE TIMES FILE",
+         .summary = "A trace's events, that many times in a row",
+         .examples = {"enlarge real.etl 20 large.etl"},
+         .run = Enlarge},
         {.name = "watch",
          .operands = "CPUS",
          .summary = "An hour of its counters through the rules; prints the milliseconds",

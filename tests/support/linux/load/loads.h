@@ -15,6 +15,7 @@ std::vector<Command> NetworkLoads();
 std::vector<Command> MemoryLoads();
 std::vector<Command> DiskLoads();
 std::vector<Command> WaitLoads();
+std::vector<Command> ResponseLoads();
 
 inline void Check(bool succeeded) {
   if (!succeeded) Fail("{}", LastError().message());

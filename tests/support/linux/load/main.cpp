@@ -30,7 +30,8 @@ void WithoutBpf(const Arguments& arguments) {
 
 std::vector<Command> AllCommands() {
   std::vector<Command> all;
-  for (const auto loads : {CpuLoads, NetworkLoads, MemoryLoads, DiskLoads, WaitLoads}) {
+  for (const auto loads :
+       {CpuLoads, NetworkLoads, MemoryLoads, DiskLoads, WaitLoads, ResponseLoads}) {
     for (Command& command : loads()) all.push_back(std::move(command));
   }
   all.push_back({.name = "without-bpf",
