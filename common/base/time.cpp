@@ -51,7 +51,7 @@ WallTime ParseTime(std::string_view text) {
   FailUsage("expected a time such as 2026-12-25 or 2026-12-25T03:12:09Z, not \"{}\"", text);
 }
 
-WallTime ParseTimeNear(std::string_view text, WallTime nearby) {
+WallTime ParseTimeNear(std::string_view text, WallTime reference) {
   if (const std::optional<WallTime> time = TryParseTime(text)) return *time;
   const std::optional<WallTime> on_first_day =
       TryParseTime(fmt::format("1970-01-01t{}", Trim(text)));
@@ -61,7 +61,7 @@ WallTime ParseTimeNear(std::string_view text, WallTime nearby) {
         "the clock has 24 hours, and without a zone it is UTC",
         text);
   }
-  return *on_first_day + std::chrono::round<std::chrono::days>(nearby - *on_first_day);
+  return *on_first_day + std::chrono::round<std::chrono::days>(reference - *on_first_day);
 }
 
 }  // namespace perfrec

@@ -22,7 +22,7 @@ large_traces() {
 merge_against_copying() {
   local round ours baseline trace=$work/$1-10.etl merged=$work/merged.etl
   for round in 1 2 3 4 5; do
-    ours=$(seconds_for perfctl merge "$trace" -o "$merged")
+    ours=$(seconds_for perfctl --json merge "$trace" -o "$merged" 2>/dev/null)
     baseline=$(seconds_for copy_sync_and_hash "$merged")
     echo "{\"round\": $round, \"ours\": $ours, \"baseline\": $baseline}"
     rm "$work/copy" "$merged"

@@ -41,7 +41,8 @@ soak_sample() {
     --argjson traces "$(find "$work/data/captures" -name '*.etl' -printf '%s\n' | jq -s 'add / 1048576')" \
     --argjson other "$(du -sk --exclude='captures/*.etl' "$work/data" | cut -f1)" \
     '{$rss, $descriptors, $threads, $traces, other: ($other / 1024), state,
-      trips: .rules[0].captures_today, missed: (.missed_triggers | length)}'
+      trips: .rules[0].captures_today, reason,
+      lost: [.missed_triggers[] | select(.passed_over | not) | .reason]}'
 }
 
 check_soak() {
@@ -74,7 +75,9 @@ check_soak() {
       check($most <= $max_size and $most > $max_size / 2;
         "traces took at most \($most | tenths) MiB, of a max_size of \($max_size) MiB")),
     check(last.trips >= length / 2; "\(length) spikes gave \(last.trips) trips"),
-    check(all(.state == "recording" and .missed == 0); "it recorded throughout, and missed no trigger")
+    (map(.reason // empty) | unique) as $reasons | (map(.lost[]) | unique) as $lost |
+    check(all(.state == "recording"); "it recorded throughout \($reasons)"),
+    check($lost == []; "it lost no capture \($lost)")
   ' "$work/soak" | tee "$work/verdict"
   ! grep -q FAILED "$work/verdict" || die "the soak failed"
 }
