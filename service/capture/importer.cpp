@@ -179,7 +179,8 @@ Capture Importer::RedactInChild(const Capture& capture, const Path& trace,
 
 std::unique_lock<std::timed_mutex> Importer::AwaitTurn(const Checkpoint& checkpoint) {
   std::unique_lock turn(turn_, std::defer_lock);
-  while (!turn.try_lock_for(100ms)) checkpoint();
+  // ThreadSanitizer sees a lock with a timeout only if that is on the wall clock.
+  while (!turn.try_lock_until(WallNow() + 100ms)) checkpoint();
   return turn;
 }
 

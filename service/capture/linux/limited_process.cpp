@@ -21,8 +21,8 @@
 namespace perfrec {
 namespace {
 
-// AddressSanitizer's terabytes of shadow memory would count against a limit.
-#ifdef __SANITIZE_ADDRESS__
+// A sanitizer's terabytes of shadow memory would count against a limit.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 constexpr bool kCanLimitMemory = false;
 #else
 constexpr bool kCanLimitMemory = true;
