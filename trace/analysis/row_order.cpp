@@ -10,7 +10,7 @@
 namespace perfrec {
 namespace {
 
-// Names sort as they do in Explorer, without regard to letter case.
+// Windows ignores the letter case of names, so their order does too.
 bool SortsBefore(const Cell& a, const Cell& b) {
   const auto* const first = std::get_if<std::string>(&a);
   const auto* const second = std::get_if<std::string>(&b);

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
+#include "common/model/sample_rate.h"
 #include "ctl/commands/xperf/events.h"
 #include "ctl/commands/xperf/verbs.h"
 
@@ -120,10 +121,11 @@ std::vector<std::string> ConfigFor(const Recording& recording, Options options, 
   add_ring("provider_ring_size", recording.provider_ring_bytes);
   if (const auto interval = TakeNumber(options, "setprofint")) {  // Its unit is 100 ns.
     const std::uint32_t asked = 10'000'000U / std::max(*interval, 1U);
-    const std::uint32_t rate = std::clamp(asked, 1U, 8190U);
+    const std::uint32_t rate = std::clamp(asked, 1U, kHighestSampleRate);
     lines.push_back(fmt::format("sample_rate = {}", rate));
     if (rate != asked) {
-      answer.Note(fmt::format("sample_rate goes from 1 to 8190, so it can't be {}.", asked));
+      answer.Note(fmt::format("sample_rate goes from 1 to {}, so it can't be {}.",
+                              kHighestSampleRate, asked));
     }
   }
   if (!lines.empty()) lines.insert(lines.begin(), "[recorder]");

@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "common/model/hidden_url.h"
+#include "common/model/sample_rate.h"
 #include "service/app/config/key_kinds.h"
 
 namespace perfrec {
@@ -44,7 +45,7 @@ std::vector<Key> RecorderKeys(RingSettings& ring) {
               [](std::optional<std::uint64_t> size) {
                 return size ? ShowSize(*size) : ShowText("auto");
               }),
-      CountKey("sample_rate", ring.sample_rate, 8190),  // ETW samples no faster.
+      CountKey("sample_rate", ring.sample_rate, kHighestSampleRate),
       BoolKey("command_lines", ring.command_lines),
       MakeKey(
           "provider_ring_size", ring.provider_ring_size,

@@ -55,10 +55,11 @@ TEST_F(LiveFindings, ARunawayLeadsAndTheBlipAfterItCanBeFoundToo) {
 }
 
 TEST_F(LiveFindings, CapturesAreFoundAndGroupedByTheirFindings) {
+  // On Intel's virtual machines, a start is mostly user time: glibc's many CPUIDs each trap.
   const Json storm =
       ExpectOf({"sh", "-c", "while :; do /bin/true; done"},
                {.first = {{"/cause", "process_churn"}, {"/culprit/process", "(ba|da)?sh"}},
-                .capture = {{"/verdict/kind", "kernel_cpu"}},
+                .capture = {{"/verdict/kind", "kernel_cpu|user_cpu"}},
                 .innocent = "true"});
   EXPECT_THAT(storm.at("findings").at(0).at("summary").dump(), HasSubstr("true"));
   const Json flood = ExpectOf({Built("perfrec_load"), "flood", "5s"},
@@ -76,7 +77,7 @@ TEST_F(LiveFindings, CapturesAreFoundAndGroupedByTheirFindings) {
     return ids;
   };
   EXPECT_THAT(find("net_rx perfrec_load"), ElementsAre(again["id"], flood["id"]));
-  EXPECT_THAT(find("kernel_cpu"), ElementsAre(storm["id"]));
+  EXPECT_THAT(find(storm["verdict"]["kind"]), ElementsAre(storm["id"]));
   EXPECT_THAT(find("process_churn"), Contains(storm["id"]));
   EXPECT_EQ(Ask({"list", "--group", "culprit"})["groups"].size(), 2U);
 

@@ -208,6 +208,19 @@ TEST_F(Pulling, EachHostGetsAFolderAndOneThatFailsStopsNoOther) {
   }
 }
 
+TEST_F(Pulling, AQueryTakesTheCapturesOfEachHostThatAnswers) {
+  Plant(1, 10);
+  Start();
+  for (const char* name : {"a", "b", "c"}) Grant(name);
+  Ask({"access", "revoke", "b"});
+  const Outcome outcome =
+      RunToEnd(Perfctl({"query", "--since", "1d", "--all-contexts", "--sql",
+                        "SELECT trace, count(*) AS n FROM samples GROUP BY 1"}));
+  EXPECT_EQ(outcome.exit_code, 4);
+  EXPECT_EQ(Json::parse(outcome.out)["rows"].dump(),
+            R"([{"trace":"a/1","n":10},{"trace":"c/1","n":10}])");
+}
+
 TEST_F(Pulling, WritesThroughALinkOrToAPipeAndSparesOtherFiles) {
   const Capture capture = Plant(1, 10);
   Start();
