@@ -1,6 +1,7 @@
 #include "service/backend/perf/convert/switch_events.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "trace/etl/switch_batch.h"
 #include "trace/etl/wait_reasons.h"
@@ -18,16 +19,17 @@ std::uint8_t WaitReasonOf(std::uint8_t state) {
   return (state & kTaskInterruptible) != 0 ? kUserRequest : kExecutive;
 }
 
-std::size_t SwitchesToBatch(const LaneRecords& records, const TimeSpan& span) {
-  std::size_t count = 0;
+// Returns the time before which switches go into batches.
+etl::Ticks PlainFrom(const LaneRecords& records, const TimeSpan& span) {
+  std::size_t left = std::max(kFewestPlainSwitches, records.packed_bytes() / kPlainSwitchBytes);
   std::vector<PackedSwitch> switches;
-  for (std::size_t piece = 0; records.packed_bytes() > 0 && piece < records.pieces(); ++piece) {
+  for (std::size_t piece = records.pieces(); records.packed_bytes() > 0 && piece-- > 0;) {
     ReadPackedSwitches(records.PackedBlock(piece), switches);
-    for (const PackedSwitch& each : switches) count += span.Contains(each.time) ? 1 : 0;
+    for (const PackedSwitch& each : std::views::reverse(switches)) {
+      if (span.Contains(each.time) && --left == 0) return each.time;
+    }
   }
-  const std::size_t plain =
-      std::max(kFewestPlainSwitches, records.packed_bytes() / kPlainSwitchBytes);
-  return count - std::min(count, plain);
+  return etl::kBeforeTrace;
 }
 
 }  // namespace
@@ -46,8 +48,7 @@ SwitchConverter::SwitchConverter(Conversion& conversion) : conversion_(conversio
   }
   for (auto& [tid, stacks] : stacks_) std::ranges::sort(stacks, {}, &SwitchOut::begin);
   for (std::uint16_t cpu = 0; cpu < conversion.records.cpus(); ++cpu) {
-    to_batch_.push_back(
-        SwitchesToBatch(conversion.records.of(Lane::kSwitches, cpu), conversion.span));
+    plain_from_.push_back(PlainFrom(conversion.records.of(Lane::kSwitches, cpu), conversion.span));
   }
 }
 
@@ -66,7 +67,7 @@ void SwitchConverter::WriteStackOfResumed(TaskId task, etl::Ticks time, etl::Eve
 class SwitchConverter::OfCpu {
  public:
   OfCpu(SwitchConverter& all, std::uint16_t cpu)
-      : all_(all), cpu_(cpu), left_to_batch_(all.to_batch_[cpu]) {}
+      : all_(all), cpu_(cpu), plain_from_(all.plain_from_[cpu]) {}
 
   void operator()(std::size_t piece, etl::EventList& out) {
     const LaneRecords& records = conversion_.records.of(Lane::kSwitches, cpu_);
@@ -135,16 +136,16 @@ class SwitchConverter::OfCpu {
   }
 
   void Write(const etl::CSwitchEvent& event, etl::EventList& out) {
-    if (left_to_batch_ == 0) return Encode(event, out);
-    batcher_.Add(event, out);
-    if (--left_to_batch_ == 0) batcher_.Flush(out);
+    if (event.time < plain_from_) return batcher_.Add(event, out);
+    batcher_.Flush(out);
+    Encode(event, out);
   }
 
   SwitchConverter& all_;
   Conversion& conversion_ = all_.conversion_;
   std::uint16_t cpu_;
   etl::SwitchBatcher batcher_{0};
-  std::size_t left_to_batch_;
+  etl::Ticks plain_from_;
   std::optional<PackedSwitch> before_;
   std::optional<etl::CSwitchEvent> open_;  // A switch is written once its new thread is known.
   TaskId running_;

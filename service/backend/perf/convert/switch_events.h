@@ -26,7 +26,7 @@ class SwitchConverter {
 
   void WriteStackOfResumed(TaskId task, etl::Ticks time, etl::EventList& out);
 
-  std::vector<std::size_t> to_batch_;   // For each CPU, the switches that go into batches.
+  std::vector<etl::Ticks> plain_from_;  // Each CPU's earlier switches go into batches.
   std::vector<PackedSwitch> unpacked_;  // It is room for one block's.
   Conversion& conversion_;
   std::unordered_map<std::uint32_t, std::vector<SwitchOut>> stacks_;  // By tid.
