@@ -22,7 +22,8 @@ void Report(const Arguments& arguments) {
   const Knowledge knowledge = KnowledgeFrom(arguments);
   auto [subject, trace] = report::OpenSource(arguments);
   subject.had_symbol_path = !UserSymbolPath(arguments).empty();
-  ReplaceWithText(path, report::ReportHtml(trace, subject, {}, knowledge));
+  ReplaceWithText(path, report::ReportHtml(trace, subject, {},
+                                           arguments.Has("knowledge") ? &knowledge : nullptr));
   PrintWritten(arguments, path);
   if (arguments.Has("open")) report::OpenInBrowser(path);
 }

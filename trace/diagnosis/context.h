@@ -14,7 +14,8 @@ namespace perfrec::diagnosis {
 
 // What every part of the diagnosis reads.
 struct Context {
-  Context(const Trace& its_trace, const TickSpan& asked, const Knowledge& its_knowledge)
+  Context(const Trace& its_trace, const TickSpan& asked, const Knowledge& its_knowledge,
+          const WaitList& its_waits)
       : trace(its_trace),
         knowledge(its_knowledge),
         classified(trace, asked),
@@ -22,7 +23,7 @@ struct Context {
         stacks(trace, knowledge, modules),
         parties(classified),
         owners(FindSampleOwners(classified, modules, stacks, parties)),
-        waits(trace, knowledge) {}
+        waits(its_waits) {}
   Context(const Context&) = delete;
 
   ProcessIndex ProcessOf(ThreadIndex thread) const {
@@ -49,7 +50,7 @@ struct Context {
   const StackReader stacks;
   const Parties parties;
   const std::vector<const ModuleInfo*> owners;  // By sample.
-  const WaitList waits;
+  const WaitList& waits;
 
   // The least loads that count are multiplied by this. It is lowered if a rule tripped on less.
   double threshold_scale = 1;

@@ -67,7 +67,12 @@ TickSpan CalmBefore(const Context& context, const TickSpan& spike, const Trouble
 }  // namespace
 
 TraceDiagnosis Diagnose(const Trace& trace, const TimeRange& range, const Knowledge& knowledge) {
-  Context context(trace, TicksOf(trace, range), knowledge);
+  return Diagnose(trace, range, knowledge, WaitList(trace, knowledge));
+}
+
+TraceDiagnosis Diagnose(const Trace& trace, const TimeRange& range, const Knowledge& knowledge,
+                        const WaitList& waits) {
+  Context context(trace, TicksOf(trace, range), knowledge, waits);
   const Troubles troubles = FindTroubles(context);
   TraceDiagnosis diagnosis;
   for (const Trouble& trouble : troubles) diagnosis.findings.push_back(FindingOf(context, trouble));

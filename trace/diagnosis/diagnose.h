@@ -8,6 +8,8 @@
 
 namespace perfrec {
 
+class WaitList;
+
 inline constexpr TraceParts kDiagnosisParts =
     part::kSamples | part::kDpcIsr | part::kDisk | part::kFaults | part::kFileIo | part::kSwitches |
     part::kReadyThreads | part::kWaitStacks | part::kLatestSwitchesOnly;
@@ -20,5 +22,9 @@ struct TraceDiagnosis : Diagnosis {
 // Finds the troubles within `range`, and says how far the trace can be trusted.
 TraceDiagnosis Diagnose(const Trace& trace, const TimeRange& range = {},
                         const Knowledge& knowledge = Knowledge::BuiltIn());
+
+// This is for a caller that has the trace's waits already, by the same knowledge.
+TraceDiagnosis Diagnose(const Trace& trace, const TimeRange& range, const Knowledge& knowledge,
+                        const WaitList& waits);
 
 }  // namespace perfrec

@@ -169,11 +169,10 @@ void ShareBetweenThreads(const Trace& trace) {
   for (const Process& process : trace.identities.processes()) process.images.Find(0, 0);
 }
 
-Cubes BuildCubes(const Trace& trace) {
+Cubes BuildCubes(const Trace& trace, const Table& waits) {
   const std::uint32_t cpus = std::clamp(trace.header.cpus, 1U, 2048U);
   ShareBetweenThreads(trace);
   const TickSpan span = SpanToShow(trace);
-  const Table waits = OpenTable("waits", trace);
   Cubes cubes{{trace, span,
                std::min({kMostSteps, kMostStepsOfAllCpus / cpus, MostStepsForWaits(waits, span)})}};
   // The samples' stacks take about as long as all the rest.

@@ -83,6 +83,7 @@ struct Cubes {
 // After this call, several threads may read the trace at once.
 void ShareBetweenThreads(const Trace& trace);
 
-Cubes BuildCubes(const Trace& trace);
+// `waits` is that table of the whole trace.
+Cubes BuildCubes(const Trace& trace, const Table& waits);
 
 }  // namespace perfrec::report

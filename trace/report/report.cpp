@@ -7,6 +7,7 @@
 
 #include "common/base/error.h"
 #include "trace/analysis/tables.h"
+#include "trace/analysis/tables/wait_rows.h"
 #include "trace/report/page.h"
 #include "trace/report/report_data.h"
 
@@ -41,12 +42,17 @@ TraceParts PartsToLoad() {
 }
 
 std::string ReportHtml(const Trace& trace, const Subject& subject, Limits limits,
-                       const Knowledge& knowledge) {
+                       const Knowledge* site) {
   constexpr int kMostRounds = 6;
   ShareBetweenThreads(trace);
-  const std::shared_future diagnosis =
-      std::async(std::launch::async, [&] { return Diagnose(trace, {}, knowledge); }).share();
-  Cubes cubes = BuildCubes(trace);
+  const Table waits = OpenTable("waits", trace);
+  // In a storm of switches, the waits are most of a report's time and memory.
+  const auto diagnose = [&] {
+    if (site != nullptr) return Diagnose(trace, {}, *site);
+    return Diagnose(trace, {}, Knowledge::BuiltIn(), tables::WaitReader::ListOf(waits).list);
+  };
+  const std::shared_future diagnosis = std::async(std::launch::async, diagnose).share();
+  Cubes cubes = BuildCubes(trace, waits);
   Thinner thinner(cubes);
   std::string packed;
   for (int round = 0; round < kMostRounds; ++round) {

@@ -21,8 +21,8 @@ struct Subject {
   bool had_symbol_path = false;
 };
 
-// Makes one page that needs no other file.
+// Makes one page that needs no other file. `site` replaces the built-in knowledge in the findings.
 std::string ReportHtml(const Trace& trace, const Subject& subject, Limits limits = {},
-                       const Knowledge& knowledge = Knowledge::BuiltIn());
+                       const Knowledge* site = nullptr);
 
 }  // namespace perfrec::report

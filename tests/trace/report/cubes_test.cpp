@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tests/support/trace_builder.h"
+#include "trace/analysis/tables.h"
 #include "trace/report/report.h"
 
 namespace perfrec::report {
@@ -42,7 +43,7 @@ TEST(SamplesCube, CountsTheIdleThreadsSamplesInsideADpcAsDpcTime) {
   for (etl::Ticks time = 1; time <= 10; ++time) builder.Add(etl::SampleEvent{time, kKernelCode, 0});
   builder.Add(etl::DpcIsrEvent{10, etl::hook::kDpc, 7, kKernelCode});
   const Trace trace = LoadTrace(AsBytes(builder.Build()), {PartsToLoad()});
-  const Cube samples = BuildCubes(trace).tables.front();
+  const Cube samples = BuildCubes(trace, OpenTable("waits", trace)).tables.front();
   const auto activity = std::ranges::find(samples.dimensions, "activity", &CubeDimension::name);
   std::map<std::string, std::uint32_t> counts;
   for (const CubeRow& row : samples.rows) {

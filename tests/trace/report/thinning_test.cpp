@@ -49,7 +49,7 @@ class Thinning : public testing::Test {
   }
 
   Trace trace = Load();
-  Cubes cubes = BuildCubes(trace);
+  Cubes cubes = BuildCubes(trace, OpenTable("waits", trace));
   Thinner thinner{cubes};
 };
 
