@@ -1,17 +1,18 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
 # What recording costs other programs, and how much of a storm a ring holds, against perf record.
 
-# start_recorder off|perf|perfrec MIB_PER_CPU [MORE_CONFIG]
+# start_recorder off|perf|perfrec [MIB_PER_CPU [MORE_CONFIG]]
 start_recorder() {
+  local mib=${2:-64}
   case $1 in
     perfrec)
-      start_service "[recorder]\nring_size = $(($2 * $(nproc)))MiB\n${3:-}"
+      start_service "[recorder]\nring_size = $((mib * $(nproc)))MiB\n${3:-}"
       ;;
     perf)
       rm -f "$work"/{ask,answer,perf.data}
       mkfifo "$work"/{ask,answer}
       # The context-switches event costs less than --switch-events, and takes half the room.
-      unshare -m perf record --quiet --all-cpus --overwrite --mmap-pages "$2M" --count 1 \
+      unshare -m perf record --quiet --all-cpus --overwrite --mmap-pages "${mib}M" --count 1 \
         --no-buildid --no-bpf-event --control "fifo:$work/ask,$work/answer" --output "$work/perf.data" \
         -e cpu-clock/period=1000000,call-graph=fp/ -e context-switches -e major-faults \
         -e 'irq:softirq_entry,irq:softirq_exit,irq:irq_handler_entry,irq:irq_handler_exit' \
@@ -43,11 +44,11 @@ cost_of() {
   case $1 in
     compute) microseconds_for taskset -c 0 awk 'BEGIN {for (i = 0; i < 2e6; i++) sum += i}' ;;
     compile) microseconds_for g++ -O2 -c -x c++ -o "$work/object" - <<<'#include <string>' ;;
-    pipe) taskset -c 0 perf bench sched pipe --loop 150000 | awk '/usecs\/op/ {print $1}' ;;
+    pipe) taskset -c 0 perf bench sched pipe --loop 30000 | awk '/usecs\/op/ {print $1}' ;;
     flood)
       before=$(datagrams_sent)
-      perfrec_load flood 400ms
-      jq -n "4e5 / ($(datagrams_sent) - $before)"
+      perfrec_load flood 200ms
+      jq -n "2e5 / ($(datagrams_sent) - $before)"
       ;;
     disk)
       microseconds_for dd if=/dev/zero of="$work/blocks" bs=4k count=1000 oflag=direct conv=notrunc status=none
@@ -55,47 +56,43 @@ cost_of() {
   esac
 }
 
-measure_slowdown() {
-  local round recorder job
-  for job in pipe flood; do cost_of "$job" >/dev/null; done
-  for round in {1..21}; do
-    for recorder in $(shuf -e off perf perfrec); do
-      start_recorder "$recorder" 64
-      for job in pipe flood; do
-        echo "{\"job\": \"$job\", \"round\": $round, \"$recorder\": $(cost_of "$job")}"
+# For jq. A median of n values has a 95% chance to lie within 0.98 * sqrt(n) ranks of the true one.
+slowdown_functions='def percent: (. - 1) * 1000 | round / 10;
+  def ranked(by): sort | .[(length - 1) / 2 + by * (length | sqrt) | round];
+  def slowdown: "\(ranked(0) | percent)% (\(ranked(-0.98) | percent) to \(ranked(0.98) | percent), with 95% confidence)";
+  def jobs: group_by(.job)[] | group_by(.round) | map(add);'
+
+# costs_in_rounds ROUNDS 'SETTING..' BEGIN END JOB..
+# A machine's speed drifts by more than most jobs are slowed. So the runs are many and short, and
+# each is compared only with those of its own round.
+costs_in_rounds() {
+  local round setting job settings
+  read -ra settings <<<"$2"
+  for ((round = 0; round < $1; round++)); do
+    for setting in $(shuf -e "${settings[@]}"); do
+      "$3" "$setting" >/dev/null
+      for job in "${@:5}"; do
+        echo "{\"job\": \"$job\", \"round\": $round, \"$setting\": $(cost_of "$job")}"
       done
-      stop_recorder "$recorder"
+      "$4" "$setting"
     done
   done >"$work/costs"
-  jq -rs 'def percent: (. - 1) * 1000 | round / 10;
-    def spread(f): map(f) | sort | "\(.[10] | percent)% (\(.[5] | percent) to \(.[15] | percent))";
-    def slowdown(f): map(f / .off - 1) | sort | .[10];
-    group_by(.job)[] | group_by(.round) | map(add) |
-    "overhead: \(.[0].job) (\(map(.off) | sort | .[10] * 100 | round / 100) us) is slowed by perf \(spread(.perf / .off)), by perfrec \(spread(.perfrec / .off))",
-    "overhead: \(.[0].job): that is \(slowdown(.perfrec) / slowdown(.perf) * 100 | round / 100) of the slowdown by perf"
-  ' "$work/costs"
-  echo "overhead: medians and quartiles of 21 rounds"
 }
 
-# A machine's speed drifts by more than these jobs are slowed. So each short run with the ring is
-# compared with one just before or after it, in which the ring is paused.
+measure_slowdown() {
+  costs_in_rounds 101 'off perf perfrec' start_recorder stop_recorder pipe flood
+  jq -rs "$slowdown_functions"'def by(f): map(f / .off);
+    jobs |
+    "overhead: \(.[0].job) is slowed by perf \(by(.perf) | slowdown), by perfrec \(by(.perfrec) | slowdown)",
+    "overhead: \(.[0].job): that is \((by(.perfrec) | ranked(0) - 1) / (by(.perf) | ranked(0) - 1) * 100 | round / 100) of the slowdown by perf"
+  ' "$work/costs"
+}
+
 measure_ordinary_work() {
-  local pair ring job
   start_service ''
-  for pair in {1..200}; do
-    for ring in $(shuf -e pause resume); do
-      ctl "$ring" >/dev/null
-      for job in compute compile disk; do
-        echo "{\"job\": \"$job\", \"pair\": $pair, \"$ring\": $(cost_of "$job")}"
-      done
-    done
-  done >"$work/pairs"
+  costs_in_rounds 201 'pause resume' ctl true compute compile disk
   stop_service
-  # Of 200 values, the median lies between the 86th and the 115th with a confidence of 95%.
-  jq -rs 'def percent: (. - 1) * 1000 | round / 10;
-    group_by(.job)[] | .[0].job as $job | group_by(.pair) | map(add | .resume / .pause) | sort |
-    "ordinary: \($job) is slowed by \((.[99] + .[100]) / 2 | percent)% (\(.[85] | percent) to \(.[114] | percent), with 95% confidence)"
-  ' "$work/pairs"
+  jq -rs "$slowdown_functions"'jobs | "ordinary: \(.[0].job) is slowed by \(map(.resume / .pause) | slowdown)"' "$work/costs"
 }
 
 # The times of the switches that a ring of 8 MiB a CPU holds of a storm, on the storm's CPU.

@@ -27,25 +27,21 @@ measure_idle_metrics() {
 
 datagrams_sent() { awk '/^Udp: [0-9]/ {print $5}' /proc/net/snmp; }
 
-# The datagrams of one second's flood, each of which takes a softirq.
-flood_with_rule() {
-  local before
-  start_service "[recorder]\nshed = false\n[rules]\ndefaults = false\n$(idle_rule "$1")"
-  sleep 0.3
-  before=$(datagrams_sent)
-  perfrec_load flood 1s
-  echo $(($(datagrams_sent) - before)) >"$work/$1"
-  ctl status | jq '[.warnings[] | select(test("may have missed"))] | length' >"$work/$1.missed"
-  stop_service
+use_only_rule_on() {
+  printf '[recorder]\nshed = false\n[rules]\ndefaults = false\n%s\n' "$(idle_rule "$1")" >"$work/perfrec.ini"
+  ctl reload
+  sleep 0.2
 }
 
+require_every_call_timed() {
+  ctl status | jq -e 'all(.warnings[]; test("may have missed") | not)' >/dev/null || die "calls went untimed"
+}
+
+# Each datagram of the flood takes a softirq.
 measure_timing_every_call() {
-  local round metric
-  for round in {1..15}; do
-    for metric in $(shuf -e none dpc_duration); do flood_with_rule "$metric"; done
-    echo "[$round, $(<"$work/none"), $(<"$work/dpc_duration"), $(<"$work/dpc_duration.missed")]"
-  done >"$work/floods"
-  jq -rs 'def percent: (. - 1) * 100 | round;
-    (map(.[1] / .[2]) | sort) as $ratios | (map(.[2]) | sort | .[7]) as $rate |
-    "a rule on dpc_duration slows a flood of \($rate) softirqs a second by \($ratios[7] | percent)% (\($ratios[0] | percent) to \($ratios[-1] | percent)); calls went untimed in \(map(.[3]) | add) of 15 rounds"' "$work/floods"
+  start_service ''
+  costs_in_rounds 201 'none dpc_duration' use_only_rule_on require_every_call_timed flood
+  stop_service
+  jq -rs "$slowdown_functions"'jobs | "a rule on dpc_duration slows a flood of \(map(1e6 / .none) | ranked(0) | round)" +
+    " softirqs a second by \(map(.dpc_duration / .none) | slowdown)"' "$work/costs"
 }
