@@ -62,16 +62,27 @@ class PackedLane final : public OpenLane {
 
   // Call this only while the lane is stopped. It also forgets the handlers that had been entered.
   void GoOnFrom(std::size_t ring, std::uint64_t written) {
-    programs_.Cpu(setup().cpus[ring]) = {
-        .written = written, .first_block = IndexOfBlock(ring, 0), .blocks = blocks_};
+    // The longest handlers stay, as a probe may be taking them.
+    PackedCpu& cpu = programs_.Cpu(setup().cpus[ring]);
+    cpu.written = written;
+    cpu.first_block = IndexOfBlock(ring, 0);
+    cpu.blocks = blocks_;
+    cpu.slots_in_use = 0;
+    std::ranges::fill(cpu.handler_began, 0);
+  }
+
+  void Attach() {
+    programs_.Attach();
+    offer_.emplace(programs_.longest_handlers());
   }
 
   void Run(bool running) override {
     if (running) {
       for (std::size_t ring = 0; ring < rings(); ++ring) GoOnFrom(ring, Written(ring));
-      return programs_.Attach();
+      return Attach();
     }
     for (const int cpu : setup().cpus) programs_.NameRunningTask(cpu);
+    offer_.reset();
     programs_.Detach();
   }
 
@@ -94,7 +105,7 @@ class PackedLane final : public OpenLane {
                           kept < end || earlier.inherited_[*same].wrapped};
       GoOnFrom(ring, inherited_[ring].written);
     }
-    if (was_running) programs_.Attach();
+    if (was_running) Attach();
   }
 
   // Writes whole blocks, newest first. Blocks that are overwritten meanwhile are left out.
@@ -119,6 +130,7 @@ class PackedLane final : public OpenLane {
 
   const std::uint32_t blocks_;  // The number of blocks in each ring.
   PackedPrograms programs_;
+  std::optional<HandlersOffer> offer_;
   std::vector<Inherited> inherited_;
 };
 

@@ -1,7 +1,6 @@
 #include "service/backend/perf/packed/packed_probe.h"
 
 #include <algorithm>
-#include <atomic>
 #include <optional>
 
 #include "service/backend/perf/machine.h"
@@ -13,20 +12,16 @@ namespace {
 class PackedDpcIsrProbe final : public Probe {
  public:
   explicit PackedDpcIsrProbe(std::vector<Signal> signals) : signals_(std::move(signals)) {
-    CoverOnlineCpus();
+    for (const Signal& signal : signals_) flags_ |= InfoOf(signal.metric).flags;
+    ChooseSource();
   }
 
   Duration Interval() const override { return std::chrono::milliseconds(100); }
 
   std::vector<Values> Read() override {
-    std::array<__u64, 2> longest{};
-    for (std::uint32_t cpu = 0; cpu < cpus_; ++cpu) {
-      for (const int is_hard : {0, 1}) {
-        const std::atomic_ref shared(programs_->Cpu(cpu).longest_handler[is_hard]);
-        longest[is_hard] = std::max(longest[is_hard], shared.exchange(0));
-      }
-    }
-    CoverOnlineCpus();
+    const LongestHandlers until_now = source_;
+    ChooseSource();
+    const std::array longest = until_now.Take();
     std::vector<Values> milliseconds;
     for (const Signal& signal : signals_) {
       const bool is_hard = InfoOf(signal.metric).flags == flag::kInterrupt;
@@ -36,24 +31,29 @@ class PackedDpcIsrProbe final : public Probe {
   }
 
  private:
-  // Each CPU's ring has a single block, which nobody reads.
-  void CoverOnlineCpus() {
+  void ChooseSource() {
+    if (const std::optional recorded = HandlersOffer::For(flags_)) {
+      if (recorded->cpus != source_.cpus) recorded->Take();  // Those are from before its turn.
+      source_ = *recorded;
+      own_.reset();
+      return;
+    }
     const std::uint32_t cpus = std::ranges::max(OnlineCpus()) + 1;
-    if (cpus <= cpus_) return;
-    KernelFlags flags = 0;
-    for (const Signal& signal : signals_) flags |= InfoOf(signal.metric).flags;
-    PackedPrograms programs(flags, cpus, cpus);
+    if (own_ && cpus <= source_.cpu_count) return;
+    // Each CPU's ring has a single block, which nobody reads.
+    PackedPrograms programs(flags_, cpus, cpus);
     for (std::uint32_t cpu = 0; cpu < cpus; ++cpu) {
       programs.Cpu(cpu) = {.first_block = cpu, .blocks = 1};
     }
     programs.Attach();
-    programs_ = std::move(programs);
-    cpus_ = cpus;
+    source_ = programs.longest_handlers();
+    own_ = std::move(programs);
   }
 
   std::vector<Signal> signals_;
-  std::uint32_t cpus_ = 0;
-  std::optional<PackedPrograms> programs_;
+  KernelFlags flags_ = 0;
+  LongestHandlers source_;
+  std::optional<PackedPrograms> own_;  // They run only while the ring's don't.
 };
 
 }  // namespace

@@ -52,7 +52,8 @@ PackedPrograms::PackedPrograms(KernelFlags flags, std::uint32_t cpus, std::uint3
   void* const shared =
       mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(cpu_map), 0);
   Check(shared != MAP_FAILED, "share an eBPF map");
-  cpus_.reset(static_cast<PackedCpu*>(shared), [size](void* address) { munmap(address, size); });
+  const auto unmap = [size](void* address) { munmap(address, size); };
+  shared_ = {flags, {static_cast<PackedCpu*>(shared), unmap}, cpus};
   blocks_ = bpf_map__fd(block_map);
   // Only attaching shows whether the kernel's tracepoints suit the programs. No CPU has a ring yet,
   // so nothing is recorded.

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "common/base/linux/descriptor.h"
-#include "common/model/kernel_flags.h"
-#include "service/backend/perf/packed/format.h"
+#include "service/backend/perf/packed/longest_handlers.h"
 
 struct bpf_object;
 struct bpf_program;
@@ -27,7 +26,8 @@ class PackedPrograms {
   void NameRunningTask(int cpu) const;
 
   // The programs change this while they are attached.
-  PackedCpu& Cpu(std::uint32_t cpu) const { return cpus_.get()[cpu]; }
+  PackedCpu& Cpu(std::uint32_t cpu) const { return shared_.cpus.get()[cpu]; }
+  const LongestHandlers& longest_handlers() const { return shared_; }
 
   void ReadBlock(std::uint32_t index, PackedBlock& block) const;
   void WriteBlock(std::uint32_t index, const PackedBlock& block);
@@ -36,7 +36,7 @@ class PackedPrograms {
   std::shared_ptr<bpf_object> object_;
   std::vector<const bpf_program*> programs_;
   const bpf_program* on_switch_ = nullptr;
-  std::shared_ptr<PackedCpu> cpus_;
+  LongestHandlers shared_;
   int blocks_ = -1;  // The object owns this map.
   std::vector<Descriptor> links_;
 };
