@@ -37,7 +37,7 @@ time_long_life() {
   echo "list-tag $(milliseconds_for ctl list --tag case-7)"
   echo "search $(milliseconds_for ctl list --search 'backup job777x')"
   echo "history $(milliseconds_for ctl history)"
-  echo "rules-test $(milliseconds_for ctl rules test /dev/null)"
+  echo "rules-test $(milliseconds_for ctl rules test /dev/null 2>/dev/null)"
   stop_service
 }
 

@@ -73,7 +73,7 @@ spike_captures() { ctl list --rule spike | jq '.captures | length'; }
 # It follows measure_pull, whose smaller capture it pulls.
 measure_spike_among_pulls() {
   local client round pullers=() unasked
-  start_service '[rules]\ndefaults = false\n[rule.spike]\nmetric = kernel_cpu\nabove = 90%\nfor = 2s\nafter = 0s\ncooldown = 0s'
+  start_service '[rules]\ndefaults = false\n[rule.spike]\nmetric = kernel_cpu\nabove = 70%\nfor = 2s\nafter = 0s\ncooldown = 0s'
   touch "$work/pulling"
   for client in {1..20}; do
     while [[ -e $work/pulling ]]; do ctl pull 101 -o "$work/$client.etl" >>"$work/pulled"; done &
@@ -82,7 +82,7 @@ measure_spike_among_pulls() {
   sleep 5
   unasked=$(spike_captures)
   for round in 1 2 3 4 5; do
-    # Above the pulls, as the kernel's own work would be.
+    # Above the pulls, as the kernel's own work would be. They still take a tenth or two of the CPU.
     timeout 3.5 taskset -c 0 nice -n -20 dd if=/dev/urandom of=/dev/null bs=1M status=none || true
     sleep 3
   done
