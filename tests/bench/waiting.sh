@@ -19,7 +19,7 @@ waiting_cost() {
   ctl status | jq -e 'all(.rules[]; .state == "armed")' >/dev/null ||
     die "a rule was not waiting: $(ctl status | jq -c '[.rules[] | select(.state != "armed")]')"
   stop_service
-  jq -en "$percent < $1" >/dev/null || die "the limit is $1%"
+  jq -en "$percent < $1" >/dev/null || missed+=("waiting takes over $1% of one CPU")
 }
 
 measure_waiting() {
